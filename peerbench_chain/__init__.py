@@ -1,0 +1,1 @@
+"""Staked, audited AI benchmarking on Vyper contracts."""

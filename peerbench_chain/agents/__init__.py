@@ -1,0 +1,1 @@
+"""Internal. The participants. The same code plays in simulation and on a live chain."""

@@ -1,0 +1,1 @@
+"""Internal. Pure folds of events: history, leaderboard, standings and critique ratings."""

@@ -1,0 +1,1 @@
+"""Internal. The compiler, the engines and typed clients for the contracts."""

@@ -1,0 +1,1 @@
+"""Internal. Scenarios, the simulator, payoffs, sweeps and the attack search."""

@@ -1,0 +1,1 @@
+"""Internal. Pure definitions: units, parameters, events, commitments, Merkle trees and draws."""

@@ -1,0 +1,1 @@
+"""Internal. The run folder: writing, reading, verifying and explaining it."""

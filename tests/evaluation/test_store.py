@@ -1,0 +1,148 @@
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import uuid
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import fsspec
+import pytest
+
+from peerbench_chain.evaluation import store as store_module
+from peerbench_chain.evaluation.store import (
+    MAX_BLOB_BYTES,
+    MemoryStore,
+    StoreDownError,
+    UnavailableError,
+    open_store,
+)
+from peerbench_chain.protocol.errors import InputError
+
+DATA = b"a bundle"
+ADDRESS = hashlib.sha256(DATA).digest()
+
+
+@pytest.fixture(params=["memory", "folder", "file-url", "fsspec"])
+def tamperable(request, tmp_path):
+    """A store, and a function that writes at ADDRESS behind its back."""
+    if request.param == "memory":
+        store = MemoryStore()
+        return store, partial(store.blobs.__setitem__, ADDRESS)
+    if request.param == "fsspec":
+        url = f"memory://{uuid.uuid4().hex}"
+        return open_store(url), partial(fsspec.filesystem("memory").pipe_file, f"{url}/{ADDRESS.hex()}")
+    location = tmp_path if request.param == "folder" else f"file://{tmp_path}"
+    return open_store(location), (tmp_path / ADDRESS.hex()).write_bytes
+
+
+@pytest.mark.parametrize("data", [DATA, b""])
+def test_data_comes_back_from_its_sha256(tamperable, data):
+    store, _ = tamperable
+    assert store.put(data) == store.put(data) == hashlib.sha256(data).digest()
+    assert store.get(hashlib.sha256(data).digest()) == data
+
+
+def test_a_missing_blob_is_unavailable(tamperable):
+    with pytest.raises(UnavailableError, match="nothing at"):
+        tamperable[0].get(ADDRESS)
+
+
+def test_a_corrupt_copy_is_unavailable_until_a_put_mends_it(tamperable):
+    store, tamper = tamperable
+    tamper(b"another bundle")
+    with pytest.raises(UnavailableError, match="does not match"):
+        store.get(ADDRESS)
+    store.put(DATA)
+    assert store.get(ADDRESS) == DATA
+
+
+def test_the_limit_holds_both_ways(tamperable, monkeypatch):
+    store, _ = tamperable
+    monkeypatch.setattr(store_module, "MAX_BLOB_BYTES", len(DATA))
+    assert store.get(store.put(DATA)) == DATA
+    monkeypatch.setattr(store_module, "MAX_BLOB_BYTES", len(DATA) - 1)
+    with pytest.raises(UnavailableError, match="is over"):
+        store.get(ADDRESS)
+    with pytest.raises(InputError, match="limit"):
+        store.put(DATA)
+
+
+def make_huge(path):
+    with path.open("wb") as file:
+        file.truncate(MAX_BLOB_BYTES * 400)
+
+
+def make_link(path):
+    (path.parent / "elsewhere").write_bytes(DATA)
+    path.symlink_to("elsewhere")
+
+
+@pytest.mark.parametrize("make", [make_huge, make_link, os.mkfifo, os.mkdir])
+def test_an_odd_entry_is_unavailable_unread_and_can_be_mended(tmp_path, make):
+    store = open_store(tmp_path)
+    make(tmp_path / ADDRESS.hex())
+    with pytest.raises(UnavailableError, match=r"regular file|is over"):
+        store.get(ADDRESS)
+    assert store.get(store.put(DATA)) == DATA
+
+
+def test_a_folder_that_went_away_accuses_nobody(tmp_path):
+    store = open_store(tmp_path / "store")
+    store.put(DATA)
+    shutil.rmtree(tmp_path / "store")
+    with pytest.raises(StoreDownError, match="mounted"):
+        store.get(ADDRESS)
+    with pytest.raises(StoreDownError):
+        store.put(DATA)
+    assert not issubclass(StoreDownError, UnavailableError)
+
+
+@pytest.mark.parametrize("location", ["{}/mistyped", "memory://mistyped"])
+def test_a_mistyped_location_accuses_nobody(tmp_path, location):
+    with pytest.raises(StoreDownError):
+        open_store(location.format(tmp_path), create=False).get(ADDRESS)
+
+
+def test_an_unknown_scheme_is_named_without_the_password():
+    with pytest.raises(InputError, match="nosuch://") as caught:
+        open_store("nosuch://user:hunter2@folder")
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_web_server_in_trouble_is_told_from_a_missing_file(tmp_path):
+    failing = bytes(32)
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            return self.send_error(503) if failing.hex() in self.path else super().send_head()
+
+    open_store(tmp_path).put(DATA)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            store = open_store(f"http://127.0.0.1:{server.server_port}", create=False)
+            assert store.get(ADDRESS) == DATA
+            with pytest.raises(UnavailableError):
+                store.get(b"\x01" * 32)
+            with pytest.raises(StoreDownError):
+                store.get(failing)
+        finally:
+            server.shutdown()
+
+
+def test_processes_share_a_folder_and_peers_can_read_it(tmp_path):
+    program = (
+        "import sys; from peerbench_chain.evaluation.store import open_store\n"
+        "store = open_store(sys.argv[1])\n"
+        "for n in range(20): assert store.get(store.put(bytes([n]) * 99999)) == bytes([n]) * 99999\n"
+        "assert 'fsspec' not in sys.modules"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", program, tmp_path], umask=0o077) for _ in range(3)]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    files = list(tmp_path.iterdir())
+    assert len(files) == 20
+    assert all(file.name == hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+    assert {file.stat().st_mode & 0o777 for file in files} == {0o644}

@@ -1,0 +1,238 @@
+import logging
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from email.utils import formatdate
+
+import pytest
+
+from peerbench_chain.evaluation import chat
+from peerbench_chain.evaluation.chat import ChatEndpoint
+from peerbench_chain.evaluation.endpoints import Reply, Request, Sampling, UnreachableError
+from peerbench_chain.protocol.errors import InputError
+from tests.support.chat_server import chat_server, completion
+
+REQUEST = Request(1, "0x" + "11" * 20, Sampling(0.5, 32, 7))
+TOKEN = "sk-test-4f9a1c77e2"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(chat, "FIRST_WAIT_SECONDS", 0.005)
+    monkeypatch.setenv("MODEL_TOKEN", TOKEN)
+    with chat_server() as server:
+        yield server
+
+
+def ask(server, prompts=("a",), request=REQUEST, **options):
+    with closing(ChatEndpoint(server.base_url, "m", **options)) as endpoint:
+        return endpoint.ask(prompts, request)
+
+
+def within(seconds):
+    return replace(REQUEST, give_up_at=time.time() + seconds)
+
+
+def test_replies_come_in_order_and_a_repeated_prompt_is_asked_once(server):
+    assert ask(server, ["a", "é\0", "a"]) == [Reply("A"), Reply("É\0"), Reply("A")]
+    assert len(server.seen) == 2
+    assert ask(server, []) == []
+
+
+def test_the_streams_settings_are_sent(server):
+    ask(server)
+    [(path, _, body)] = server.seen
+    assert path == "/v1/chat/completions"
+    message = {"role": "user", "content": "a"}
+    assert body == {"model": "m", "messages": [message], "temperature": 0.5, "max_tokens": 32, "seed": 7}
+
+
+def test_a_model_that_wants_the_newer_length_key_gets_it(server):
+    server.script = [(400, {"error": {"code": "unsupported_parameter", "param": "max_tokens"}})]
+    assert ask(server) == [Reply("A")]
+    assert server.seen[1][2]["max_completion_tokens"] == 32
+    assert "max_tokens" not in server.seen[1][2]
+
+
+@pytest.mark.parametrize("message", [{"content": None}, {"content": None, "refusal": "No."}, {}])
+def test_null_content_is_an_empty_answer(server, message):
+    server.script = [(200, {"choices": [{"message": message}]})]
+    assert ask(server) == [Reply("")]
+
+
+@pytest.mark.parametrize(("sent", "kept"), [("0x" + "ab" * 65,) * 2, ("thanks", None), ({"id": 1}, None)])
+def test_a_receipt_is_passed_through_and_cached(server, tmp_path, sent, kept):
+    server.script = [completion("A", receipt=sent)]
+    assert [ask(server, cache=tmp_path / "cache") for _ in range(2)] == [[Reply("A", kept)]] * 2
+
+
+def test_passing_failures_are_retried(server):
+    cut_short = (200, b"{", {"Content-Length": 99})
+    server.script = [None, (429, {}), (503, b"<html>"), (200, b"<html>"), (200, {"choices": []}), cut_short]
+    assert ask(server) == [Reply("A")]
+    assert len(server.seen) == 7
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404])
+def test_a_refusal_is_not_retried(server, status):
+    server.script = [(status, {"error": {"message": "no"}})]
+    with pytest.raises(UnreachableError, match=f"HTTP {status}"):
+        ask(server)
+    assert len(server.seen) == 1
+
+
+def test_retry_after_is_waited_out(server):
+    server.script = [(429, {}, {"Retry-After": "0.2"})]
+    start = time.time()
+    assert ask(server) == [Reply("A")]
+    assert time.time() - start >= 0.2
+
+
+@pytest.mark.parametrize("value", ["120", formatdate(2**32, usegmt=True), "9" * 400])
+def test_a_retry_after_past_the_deadline_ends_the_tries(server, value):
+    server.script = [(429, {}, {"Retry-After": value})]
+    with pytest.raises(UnreachableError, match="HTTP 429"):
+        ask(server, request=within(30))
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("has_deadline", [True, False])
+def test_a_model_that_stays_down_is_unreachable(server, monkeypatch, has_deadline):
+    monkeypatch.setattr(chat, "PATIENCE_SECONDS", 0.5)
+    endpoint = ChatEndpoint(server.base_url, "m")
+    endpoint.ask(["warm"], REQUEST)
+    server.script = [(500, {})] * 999
+    with pytest.raises(UnreachableError, match="gave no answer"):
+        endpoint.ask(["a"], within(0.5) if has_deadline else REQUEST)
+    assert 3 <= len(server.seen) <= 20
+
+
+def test_a_model_that_hangs_is_given_up_at_the_deadline(server):
+    release = threading.Event()
+    server.answer = lambda prompt: str(release.wait(60))
+    with pytest.raises(UnreachableError):
+        ask(server, request=within(0.3))
+    release.set()
+
+
+def test_an_oversize_reply_is_not_kept(server):
+    server.answer = lambda prompt: "x" * 100_000
+    with pytest.raises(UnreachableError, match="far longer than 32 tokens"):
+        ask(server)
+
+
+def test_the_cap_on_concurrency_is_reached_and_holds_across_threads(server):
+    three, inside, counts = threading.Barrier(3, timeout=30), [], []
+
+    def answer(prompt):
+        inside.append(prompt)
+        three.wait()
+        time.sleep(0.02)
+        counts.append(len(inside))
+        inside.remove(prompt)
+        return prompt
+
+    server.answer = answer
+    endpoint = ChatEndpoint(server.base_url, "m", concurrency=3)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda prompt: endpoint.ask([prompt], REQUEST), "abcdef"))
+    assert max(counts) == 3
+
+
+def test_answers_outlive_a_failed_set_and_a_restart(server, tmp_path):
+    server.script = [completion("first"), (400, {})]
+    with pytest.raises(UnreachableError):
+        ask(server, ["a", "b"], cache=tmp_path / "cache", concurrency=1)
+    assert ask(server, ["a", "b"], within(30), cache=tmp_path / "cache") == [Reply("first"), Reply("B")]
+    assert ask(server, ["b"], within(-1), cache=tmp_path / "cache") == [Reply("B")]
+    assert len(server.seen) == 3
+    assert (tmp_path / "cache").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    "change", [{"attempt": 1}, {"round": 2}, {"validator": "0x22"}, {"sampling": Sampling()}]
+)
+def test_another_request_is_a_fresh_query(server, change):
+    endpoint = ChatEndpoint(server.base_url, "m")
+    for request in (REQUEST, replace(REQUEST, **change)) * 2:
+        endpoint.ask(["a"], request)
+    assert len(server.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [("PRAGMA user_version = 2", "Upgrade"), ("PRAGMA application_id = 0", "another kind")],
+)
+def test_a_newer_or_foreign_cache_is_refused_untouched(server, tmp_path, statement, message):
+    ask(server, cache=tmp_path / "cache")
+    with closing(sqlite3.connect(tmp_path / "cache")) as connection:
+        connection.execute(statement)
+    before = (tmp_path / "cache").read_bytes()
+    with pytest.raises(InputError, match=message):
+        ask(server, cache=tmp_path / "cache")
+    assert (tmp_path / "cache").read_bytes() == before
+
+
+def test_a_cache_that_is_no_database_is_refused(server, tmp_path):
+    (tmp_path / "notes").write_text("my notes\n" * 99)
+    with pytest.raises(InputError, match="notes cannot be opened"):
+        ask(server, cache=tmp_path / "notes")
+
+
+@pytest.mark.parametrize("variable", [None, "MODEL_TOKEN"])
+def test_only_the_named_token_is_sent(server, monkeypatch, variable):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: ambient\nauthorization: Bearer ambient")
+    ask(server, api_key_env=variable)
+    [(_, headers, _)] = server.seen
+    assert "ambient" not in str(headers)
+    assert headers["Authorization"] == (variable and f"Bearer {TOKEN}")
+
+
+def test_a_redirect_is_not_followed(server):
+    with chat_server() as other:
+        server.script = [(307, {}, {"Location": f"{other.base_url}/chat/completions"})]
+        with pytest.raises(UnreachableError, match="HTTP 307"):
+            ask(server, api_key_env="MODEL_TOKEN")
+    assert other.seen == []
+
+
+@pytest.mark.parametrize(("status", "echo"), [(400, TOKEN), (401, TOKEN[:12] + "***")])
+def test_no_token_reaches_errors_logs_or_the_cache(server, tmp_path, caplog, status, echo):
+    caplog.set_level(logging.DEBUG)
+    server.script = [(500, TOKEN.encode()), completion("A"), (status, {"error": {"message": f"Bad {echo}"}})]
+    with pytest.raises(UnreachableError) as caught:
+        ask(server, ["a", "b"], api_key_env="MODEL_TOKEN", cache=tmp_path / "cache", concurrency=1)
+    assert "retrying" in caplog.text
+    assert TOKEN[:12] not in f"{caught.value} {caplog.text} {(tmp_path / 'cache').read_bytes()}"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("MODEL_TOKEN", ""), ("MODEL_TOKEN", f"{TOKEN}\nx"), (TOKEN, "")]
+)
+def test_a_missing_or_misplaced_token_is_named_but_not_shown(server, monkeypatch, variable, value):
+    monkeypatch.setenv("MODEL_TOKEN", value)
+    with pytest.raises(InputError, match="holds no token") as caught:
+        ask(server, api_key_env=variable)
+    assert TOKEN not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "127.0.0.1:8000",
+        "http://",
+        "http://127.0.0.1:x",
+        f"http://u:{TOKEN}@127.0.0.1",
+        f"http://127.0.0.1?k={TOKEN}",
+    ],
+)
+def test_there_is_no_default_host_and_no_secret_in_the_url(url):
+    with pytest.raises(InputError, match="base_url") as caught:
+        ChatEndpoint(url, "m")
+    assert TOKEN not in str(caught.value)

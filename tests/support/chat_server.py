@@ -1,0 +1,32 @@
+"""A stand-in for an OpenAI-style chat API on loopback."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tests.support.loopback import serving
+
+
+def completion(text, **extra):
+    return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": text}}], **extra}
+
+
+@dataclass
+class ChatServer:
+    """Gives the responses in `script` first, then `answer(prompt)`. `seen` holds (path, headers, body)."""
+
+    answer: object
+    base_url: str = ""
+    script: list = field(default_factory=list)
+    seen: list = field(default_factory=list)
+
+    def respond(self, path, headers, body):
+        self.seen.append((path, headers, body))
+        return self.script.pop(0) if self.script else completion(self.answer(body["messages"][0]["content"]))
+
+
+@contextmanager
+def chat_server(answer=str.upper):
+    server = ChatServer(answer)
+    with serving(server.respond) as url:
+        server.base_url = f"{url}/v1"
+        yield server

@@ -1,0 +1,96 @@
+"""Times the rating fit against a dense Newton solve, and as the episodes grow to a million.
+
+pbchain critique replay RECORD_DIR --out record-run
+python scripts/benchmarks/ratings.py record-run
+"""
+
+import argparse
+import resource
+import sys
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from peerbench_chain.boards.critique.bradley_terry import Scales, fit, fit_at
+from peerbench_chain.boards.critique.episodes import Episode, EpisodeTable, Values
+
+PLAYERS = 8
+TRUE_SCALES = Scales(2.0, 2.0, 1.0)
+
+
+def dense_newton(table: EpisodeTable, scales: Scales) -> Values:
+    """Every beta, alpha and delta by the textbook method: the whole design matrix and the whole Hessian."""
+    sizes = [len(table.answerers), len(table.benchmarkers), len(table.author)]
+    rows = np.arange(len(table.won))
+    design = np.zeros((len(rows), sum(sizes)))
+    design[rows, table.answerer] = 1
+    design[rows, sizes[0] + table.benchmarker] = -1
+    design[rows, sizes[0] + sizes[1] + table.question] = -1
+    precision = np.repeat(np.array(scales) ** -2.0, sizes)
+    zero_sum = np.repeat([1.0, 0.0, 0.0], sizes)[None]
+    point = np.zeros(sum(sizes))
+    while True:
+        chance = expit(design @ point)
+        slope = design.T @ (table.won - chance) - precision * point
+        hessian = (design.T * (chance * (1 - chance))) @ design + np.diag(precision)
+        system = np.block([[hessian, zero_sum.T], [zero_sum, np.zeros((1, 1))]])
+        step = np.linalg.solve(system, np.append(slope, 0))[:-1]
+        point += step
+        if np.abs(step).max() < 1e-6:
+            return point
+
+
+def drawn_episodes(count: int, seed: int = 0) -> list[Episode]:
+    """Episodes drawn from the model itself. Player i has beta = alpha = 4 i / (PLAYERS - 1) - 2."""
+    random = np.random.default_rng(seed)
+    strength = np.linspace(-2, 2, PLAYERS)
+    question, offset = np.divmod(np.arange(count), PLAYERS - 1)
+    author = question % PLAYERS
+    answerer = (author + offset + 1) % PLAYERS
+    delta = random.normal(0, TRUE_SCALES.question, question[-1] + 1)
+    won = random.random(count) < expit(strength[answerer] - strength[author] - delta[question])
+    names = np.array([f"player-{index}" for index in range(PLAYERS)], dtype=object)
+    return list(map(Episode, question.tolist(), names[author], names[answerer], won.tolist()))
+
+
+def best_seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
+    """The jobs take turns, so that a busy spell on the machine slows them all."""
+    return np.min([[timeit.timeit(job, number=1) for job in jobs] for _ in range(repeats)], axis=0).tolist()
+
+
+def compare_with_dense(run: Path) -> None:
+    from peerbench_chain.runs.critique import read_game
+
+    table = EpisodeTable.of(read_game(run).episodes)
+    ours = fit(table)
+    gap = np.abs(np.concatenate([ours.beta, ours.alpha, ours.delta]) - dense_newton(table, ours.scales)).max()
+    dense, fast = best_seconds(
+        *(partial(job, table, ours.scales) for job in (dense_newton, fit_at)), repeats=30
+    )
+    print(
+        f"{len(table.won):,} episodes at fixed scales: dense {dense * 1e3:.1f} ms, ours {fast * 1e3:.2f} ms"
+    )
+    print(f"  {dense / fast:.0f}x faster; the largest difference is {gap:.0e} logits")
+
+
+def measure_growth() -> None:
+    sizes = (1_000, 10_000, 100_000, 1_000_000)
+    tables = [EpisodeTable.of(drawn_episodes(size)) for size in sizes]
+    seconds = best_seconds(*(partial(fit_at, table, TRUE_SCALES) for table in tables), repeats=10)
+    for index, size in enumerate(sizes):
+        growth = f", {seconds[index] / seconds[index - 1]:.1f}x the line above" if index else ""
+        print(f"{size:>9,} episodes at fixed scales: {seconds[index] * 1e3:.1f} ms{growth}")
+    (whole,) = best_seconds(partial(fit, tables[-1]), repeats=1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"{sizes[-1]:,} episodes, scales fitted too: {whole:.1f} s; peak memory {peak / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("run", type=Path, help="the folder of a critique run")
+    compare_with_dense(parser.parse_args().run)
+    measure_growth()

@@ -1,0 +1,456 @@
+# pragma version ~=0.4.3
+"""
+@title Ledger
+@license MIT
+@notice Who takes part, what each has staked and earned, and each identity's record.
+        The only contract that holds ether: its balance is stakes + pots + credits + treasury.
+@dev The games and the court are its clerks, fixed at deployment. Nobody else can move stake.
+"""
+
+from .modules import limits
+from .modules import rounds
+
+
+interface Terms:
+    def initial_reputation() -> uint256: view
+
+
+# Why money moved. `subject` is the set, question or claim concerned, or 0.
+struct Memo:
+    game: uint256
+    round: uint256
+    subject: uint256
+    reason: String[32]
+
+
+struct Record:
+    voided_sets: uint256
+    clean_rounds: uint256
+    offence_counts: uint256  # packed as in modules/offences.vy
+
+
+struct Identity:
+    role: uint256
+    account: address  # empty between an exit and a return
+    quality_reputation: uint256
+    review_reputation: uint256
+    ejected: bool
+    record: Record
+
+
+event ValidatorRegistered:
+    account: indexed(address)
+    identity: bytes32
+    name: String[limits.MAX_NAME_BYTES]
+    stake: uint256
+    quality_reputation: uint256
+    review_reputation: uint256
+
+
+event ProviderRegistered:
+    account: indexed(address)
+    identity: bytes32
+    name: String[limits.MAX_NAME_BYTES]
+
+
+event ToppedUp:
+    account: indexed(address)
+    amount: uint256
+
+
+event ExitRequested:
+    account: indexed(address)
+
+
+event Exited:
+    account: indexed(address)
+    stake: uint256
+
+
+event Withdrawn:
+    account: indexed(address)
+    amount: uint256
+
+
+event TreasuryWithdrawn:
+    amount: uint256
+
+
+event Deposited:
+    account: indexed(address)
+    pot: uint256
+    amount: uint256
+    game: uint256
+    round: uint256
+    subject: uint256
+    reason: String[32]
+
+
+# An empty account is the treasury.
+event Paid:
+    account: indexed(address)
+    pot: uint256
+    amount: uint256
+    game: uint256
+    round: uint256
+    subject: uint256
+    reason: String[32]
+
+
+event Slashed:
+    account: indexed(address)
+    game: uint256
+    round: uint256
+    subject: uint256
+    offence: uint256
+    amount: uint256
+    suspend_rounds: uint256
+    ejected: bool
+
+
+event ReputationUpdated:
+    account: indexed(address)
+    round: uint256
+    quality_reputation: uint256
+    review_reputation: uint256
+
+
+VALIDATOR: constant(uint256) = 1
+PROVIDER: constant(uint256) = 2
+
+EXAM: constant(uint256) = 0
+CRITIQUE: constant(uint256) = 1
+GAMES: constant(uint256) = 2
+
+BONDS: constant(uint256) = 0
+FEES: constant(uint256) = 1
+FINES: constant(uint256) = 2
+
+DOMAIN_TYPE: constant(bytes32) = keccak256(
+    "EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"
+)
+CREDENTIAL_TYPE: constant(bytes32) = keccak256(
+    "Credential(address account,bytes32 identity,uint256 role,string name)"
+)
+
+REGISTRAR: public(immutable(address))
+TREASURER: public(immutable(address))
+CHARTER: immutable(Terms)
+
+is_clerk: public(HashMap[address, bool])
+# An address keeps its identity for ever, so its past events always name one person.
+identity_of: public(HashMap[address, bytes32])
+identities: public(HashMap[bytes32, Identity])
+# The last round or game that an identity must sit out.
+suspended_until: public(HashMap[bytes32, uint256[GAMES]])
+# Rounds and games that an account sits in and that are not yet settled.
+engagements: public(HashMap[address, uint256])
+is_exiting: public(HashMap[address, bool])
+
+stakes: public(HashMap[address, uint256])
+credits: public(HashMap[address, uint256])
+pots: public(uint256[3])
+treasury: public(uint256)
+
+
+@deploy
+def __init__(registrar: address, treasurer: address, charter: address, clerks: DynArray[address, 8]):
+    # ecrecover gives the empty address for a malformed signature.
+    assert registrar != empty(address), "ledger: no registrar"
+    REGISTRAR = registrar
+    TREASURER = treasurer
+    CHARTER = Terms(charter)
+    for clerk: address in clerks:
+        self.is_clerk[clerk] = True
+
+
+@external
+@payable
+def register_validator(identity: bytes32, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]):
+    """
+    @notice Joins with the ether sent as stake. An identity that returns keeps its reputations and record.
+    @param signature The registrar's EIP-712 signature of the credential.
+    """
+    assert msg.value > 0, "ledger: no stake"
+    assert not self.identities[identity].ejected, "ledger: identity was ejected"
+    if self.identities[identity].role == 0:
+        initial: uint256 = staticcall CHARTER.initial_reputation()
+        self.identities[identity].quality_reputation = initial
+        self.identities[identity].review_reputation = initial
+    self._admit(identity, VALIDATOR, name, signature)
+    self.stakes[msg.sender] = msg.value
+    log ValidatorRegistered(
+        account=msg.sender,
+        identity=identity,
+        name=name,
+        stake=msg.value,
+        quality_reputation=self.identities[identity].quality_reputation,
+        review_reputation=self.identities[identity].review_reputation,
+    )
+
+
+@external
+def register_provider(identity: bytes32, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]):
+    """
+    @notice Joins as one who lists and enters models.
+    @param signature The registrar's EIP-712 signature of the credential.
+    """
+    self._admit(identity, PROVIDER, name, signature)
+    log ProviderRegistered(account=msg.sender, identity=identity, name=name)
+
+
+@external
+@payable
+def top_up():
+    """
+    @notice Adds the ether sent to the sender's stake. A seat already taken keeps its snapshot.
+    """
+    assert self._role_of(msg.sender) == VALIDATOR, "ledger: top-up by a stranger"
+    self.stakes[msg.sender] += msg.value
+    log ToppedUp(account=msg.sender, amount=msg.value)
+
+
+@external
+def request_exit():
+    """
+    @notice Gives up new seats. The stake stays slashable until the seats already taken are settled.
+    """
+    assert self._role_of(msg.sender) == VALIDATOR, "ledger: exit by a stranger"
+    assert not self.is_exiting[msg.sender], "ledger: exit already requested"
+    self.is_exiting[msg.sender] = True
+    log ExitRequested(account=msg.sender)
+
+
+@external
+def complete_exit():
+    """
+    @notice Turns the sender's stake into credit, once every round and game that it sat in is settled.
+    """
+    assert self.is_exiting[msg.sender], "ledger: no exit requested"
+    assert self.engagements[msg.sender] == 0, "ledger: still seated"
+    stake: uint256 = self.stakes[msg.sender]
+    self.stakes[msg.sender] = 0
+    self.credits[msg.sender] += stake
+    self.is_exiting[msg.sender] = False
+    self.identities[self.identity_of[msg.sender]].account = empty(address)
+    log Exited(account=msg.sender, stake=stake)
+
+
+@external
+def withdraw():
+    """
+    @notice Sends the sender all its credit.
+    """
+    amount: uint256 = self.credits[msg.sender]
+    assert amount > 0, "ledger: nothing to withdraw"
+    self.credits[msg.sender] = 0
+    log Withdrawn(account=msg.sender, amount=amount)
+    raw_call(msg.sender, b"", value=amount)
+
+
+@external
+def withdraw_treasury():
+    """
+    @notice Sends the treasury to the treasurer.
+    """
+    assert msg.sender == TREASURER, "ledger: not the treasurer"
+    amount: uint256 = self.treasury
+    self.treasury = 0
+    log TreasuryWithdrawn(amount=amount)
+    raw_call(msg.sender, b"", value=amount)
+
+
+@external
+def engage(account: address, game: uint256, round: uint256, min_stake: uint256) -> rounds.Seat:
+    """
+    @notice Clerks only. Locks a validator's stake until `release`, if it may take a seat.
+    @return The validator as it stands now.
+    """
+    self._only_clerk()
+    identity: bytes32 = self.identity_of[account]
+    assert self._role_of(account) == VALIDATOR, "ledger: not a validator"
+    assert not self.identities[identity].ejected, "ledger: ejected"
+    assert not self.is_exiting[account], "ledger: exit pending"
+    assert self.suspended_until[identity][game] < round, "ledger: suspended"
+    assert self.stakes[account] >= min_stake, "ledger: stake too low"
+    self.engagements[account] += 1
+    return rounds.Seat(
+        account=account,
+        stake=self.stakes[account],
+        quality_reputation=self.identities[identity].quality_reputation,
+        review_reputation=self.identities[identity].review_reputation,
+    )
+
+
+@external
+def release(account: address, voided_sets: uint256, offence_counts: uint256, was_examined: bool):
+    """
+    @notice Clerks only. Ends one engagement and adds it to the identity's record.
+    @param was_examined True for an exam round that was not void: only those count as clean rounds.
+    """
+    self._only_clerk()
+    self.engagements[account] -= 1
+    identity: bytes32 = self.identity_of[account]
+    if offence_counts != 0:
+        self.identities[identity].record.offence_counts += offence_counts
+    if voided_sets > 0:
+        self.identities[identity].record.voided_sets += voided_sets
+        self.identities[identity].record.clean_rounds = 0
+    elif was_examined:
+        self.identities[identity].record.clean_rounds += 1
+
+
+@external
+def set_reputation(account: address, round: uint256, quality: uint256, review: uint256):
+    """
+    @notice Clerks only. Stores the reputations with which a validator leaves a round.
+    """
+    self._only_clerk()
+    identity: bytes32 = self.identity_of[account]
+    self.identities[identity].quality_reputation = quality
+    self.identities[identity].review_reputation = review
+    log ReputationUpdated(account=account, round=round, quality_reputation=quality, review_reputation=review)
+
+
+@external
+def slash(
+    account: address,
+    game: uint256,
+    round: uint256,
+    subject: uint256,
+    offence: uint256,
+    amount: uint256,
+    suspend_rounds: uint256,
+    eject: bool,
+) -> uint256:
+    """
+    @notice Clerks only. Moves stake into the pot of fines, and suspends from that game or ejects from all.
+    @return The wei taken: `amount`, or what was left.
+    """
+    self._only_clerk()
+    taken: uint256 = min(amount, self.stakes[account])
+    self.stakes[account] -= taken
+    self.pots[FINES] += taken
+
+    identity: bytes32 = self.identity_of[account]
+    suspension: uint256 = min(suspend_rounds, limits.MAX_SUSPENSION)
+    if suspension > 0:
+        self.suspended_until[identity][game] = max(self.suspended_until[identity][game], round + suspension)
+    if eject:
+        self.identities[identity].ejected = True
+    log Slashed(
+        account=account,
+        game=game,
+        round=round,
+        subject=subject,
+        offence=offence,
+        amount=taken,
+        suspend_rounds=suspension,
+        ejected=eject,
+    )
+    return taken
+
+
+@external
+@payable
+def deposit(account: address, pot: uint256, memo: Memo):
+    """
+    @notice Clerks only. Holds a fee or bond that `account` paid.
+    """
+    self._only_clerk()
+    self.pots[pot] += msg.value
+    log Deposited(
+        account=account,
+        pot=pot,
+        amount=msg.value,
+        game=memo.game,
+        round=memo.round,
+        subject=memo.subject,
+        reason=memo.reason,
+    )
+
+
+@external
+def pay(account: address, pot: uint256, amount: uint256, memo: Memo):
+    """
+    @notice Clerks only. Credits `account` from a pot; the empty address is the treasury.
+    """
+    self._only_clerk()
+    if amount == 0:
+        return
+    self.pots[pot] -= amount
+    if account == empty(address):
+        self.treasury += amount
+    else:
+        self.credits[account] += amount
+    log Paid(
+        account=account,
+        pot=pot,
+        amount=amount,
+        game=memo.game,
+        round=memo.round,
+        subject=memo.subject,
+        reason=memo.reason,
+    )
+
+
+@external
+@view
+def role_of(account: address) -> uint256:
+    """
+    @notice 1 for a validator, 2 for a provider, and 0 for a stranger or one who has left.
+    """
+    return self._role_of(account)
+
+
+@external
+@view
+def record_of(account: address) -> Record:
+    """
+    @notice What the account's identity did in the rounds and games that have released it.
+    """
+    return self.identities[self.identity_of[account]].record
+
+
+@internal
+def _admit(identity: bytes32, role: uint256, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]):
+    assert identity != empty(bytes32), "ledger: empty identity"
+    assert self._signer(identity, role, name, signature) == REGISTRAR, "ledger: bad credential"
+    assert self.identities[identity].account == empty(address), "ledger: identity in use"
+    assert self.identities[identity].role in [0, role], "ledger: identity has another role"
+    assert self.identity_of[msg.sender] in [empty(bytes32), identity], "ledger: address has another identity"
+    self.identity_of[msg.sender] = identity
+    self.identities[identity].account = msg.sender
+    self.identities[identity].role = role
+
+
+@internal
+@view
+def _signer(
+    identity: bytes32, role: uint256, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]
+) -> address:
+    if len(signature) != 65:
+        return empty(address)
+    domain: bytes32 = keccak256(
+        abi_encode(DOMAIN_TYPE, keccak256("peerbench-chain"), keccak256("1"), chain.id, self)
+    )
+    credential: bytes32 = keccak256(abi_encode(CREDENTIAL_TYPE, msg.sender, identity, role, keccak256(name)))
+    return ecrecover(
+        keccak256(concat(b"\x19\x01", domain, credential)),
+        convert(slice(signature, 64, 1), uint256),
+        extract32(signature, 0),
+        extract32(signature, 32),
+    )
+
+
+@internal
+@view
+def _role_of(account: address) -> uint256:
+    identity: bytes32 = self.identity_of[account]
+    return self.identities[identity].role if self.identities[identity].account == account else 0
+
+
+@internal
+@view
+def _only_clerk():
+    assert self.is_clerk[msg.sender], "ledger: not a clerk"

@@ -1,0 +1,80 @@
+# pragma version ~=0.4.3
+"""
+@notice The offence numbers, and what a slashing rule is given and returns.
+"""
+
+
+# A field that does not apply to the offence is 0. Fractions are scaled by 10**18.
+struct Case:
+    offence: uint8
+    round: uint256
+    stake: uint256  # the offender's stake when it took its seat, in wei
+    quality_reputation: uint256  # after this round's update
+    review_reputation: uint256
+    prior_offences: uint256  # this identity's sets voided in earlier rounds
+    prior_same: uint256  # its offences of this number in earlier rounds
+    clean_rounds: uint256  # rounds seated since its last void set, or since it joined
+    faulty_stake: uint256  # stake of all with this offence this round, the offender's too
+    total_stake: uint256  # stake of all seated validators
+    set_size: uint256
+    audit_size: uint256
+    faults: uint256  # items shown to be at fault
+    accuracy: uint256  # the reviewer's mean accuracy this round
+    votes_for: uint256  # panel votes for the final verdict
+    votes_cast: uint256
+
+
+struct Penalty:
+    amount: uint256  # wei taken from the stake
+    bounty: uint256  # the part of it for the reporters, if there are any
+    to_peers: uint256  # the part shared among seated validators with no offence
+    suspend_rounds: uint256
+    eject: bool
+
+
+RULE_VERSION: constant(uint256) = 1
+
+LOW_REPUTATION: constant(uint256) = 0
+MISSED_ANSWERS: constant(uint256) = 1
+MISSED_AUDIT: constant(uint256) = 2
+MISSED_PUBLICATION: constant(uint256) = 3
+MISSED_REVIEW: constant(uint256) = 4
+MISSED_VOTE: constant(uint256) = 5
+REUSED_ITEM: constant(uint256) = 6
+MISGRADED: constant(uint256) = 7
+FABRICATED: constant(uint256) = 8
+UNAVAILABLE: constant(uint256) = 9
+LEAKED: constant(uint256) = 10
+MINORITY_VOTE: constant(uint256) = 11
+OUTLIER_REVIEW: constant(uint256) = 12
+COUNT: constant(uint256) = 13
+
+# Sets of offences are bit masks.
+NAMED_IN_REVIEWS: constant(uint256) = 2**(LEAKED + 1) - 2**REUSED_ITEM
+PLAIN_TO_REVIEWERS: constant(uint256) = 2**MISGRADED + 2**FABRICATED
+
+# A count for each offence fits one word, so two such words add as numbers.
+COUNT_BITS: constant(uint256) = 19
+
+
+@internal
+@pure
+def _includes(mask: uint256, offence: uint256) -> bool:
+    return (mask >> offence) & 1 == 1
+
+
+@internal
+@pure
+def _as_counts(mask: uint256) -> uint256:
+    counts: uint256 = 0
+    for offence: uint256 in range(COUNT):
+        if mask >> offence == 0:
+            break
+        counts |= ((mask >> offence) & 1) << (COUNT_BITS * offence)
+    return counts
+
+
+@internal
+@pure
+def _count_of(counts: uint256, offence: uint256) -> uint256:
+    return (counts >> (COUNT_BITS * offence)) % 2**COUNT_BITS

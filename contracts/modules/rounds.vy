@@ -1,0 +1,89 @@
+# pragma version ~=0.4.3
+"""
+@notice The vocabulary of an exam round: its phases, its terms, its seats and its sets.
+"""
+
+
+struct Terms:
+    durations: uint256[PHASES]  # seconds
+    beacon_margin: uint256  # seconds between a deadline and the pulse that protects it
+    min_stake: uint256
+    entry_fee: uint256
+    claim_bond: uint256
+    appeal_bond: uint256
+    audit_size: uint256
+    reviewers_per_set: uint256
+    panel_size: uint256
+    initial_reputation: uint256
+    reputation_rate: uint256
+    min_reputation: uint256
+    min_accuracy: uint256
+    author_share: uint256  # of the entry fees; the rest goes to reviewers
+    quality_by_mean: bool  # the weighted mean of reviews, in place of their weighted median
+
+
+struct Stream:
+    min_items: uint256
+    max_items: uint256
+    subjective: bool
+
+
+# A validator as it was when it sat down.
+struct Seat:
+    account: address
+    stake: uint256
+    quality_reputation: uint256
+    review_reputation: uint256
+
+
+struct SetHeader:
+    author: address
+    round: uint256
+    stream: uint256
+    count: uint256
+    stage: uint256
+
+
+ENTRY: constant(uint256) = 0
+COMMIT: constant(uint256) = 1
+EVALUATE: constant(uint256) = 2
+AUDIT: constant(uint256) = 3
+PUBLISH: constant(uint256) = 4
+REVIEW: constant(uint256) = 5
+CHALLENGE: constant(uint256) = 6
+VOTE: constant(uint256) = 7
+TALLY: constant(uint256) = 8
+APPEAL: constant(uint256) = 9
+RULING: constant(uint256) = 10
+PHASES: constant(uint256) = 11
+
+# A set that stops short of PUBLISHED is guilty of the offence with its stage's number.
+COMMITTED: constant(uint256) = 1
+ANSWERED: constant(uint256) = 2
+AUDITED: constant(uint256) = 3
+PUBLISHED: constant(uint256) = 4
+
+
+# The stage is the lowest byte, so adding 1 advances a packed header.
+@internal
+@pure
+def _pack(header: SetHeader) -> uint256:
+    return (
+        (convert(header.author, uint256) << 96)
+        | (header.round << 32)
+        | (header.count << 16)
+        | (header.stream << 8)
+        | header.stage
+    )
+
+
+@internal
+@pure
+def _unpack(packed: uint256) -> SetHeader:
+    return SetHeader(
+        author=convert(packed >> 96, address),
+        round=(packed >> 32) % 2**64,
+        stream=(packed >> 8) % 2**8,
+        count=(packed >> 16) % 2**16,
+        stage=packed % 2**8,
+    )

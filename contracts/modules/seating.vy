@@ -1,0 +1,71 @@
+# pragma version ~=0.4.3
+"""
+@notice The seats of the open round, and the shuffled ring from which its reviewers and judges come.
+"""
+
+from . import draws
+from . import limits
+from . import rounds
+
+RING_WORDS: constant(uint256) = limits.MAX_SEATS // 32
+
+seat_count: public(uint256)
+seats: public(rounds.Seat[limits.MAX_SEATS])
+
+# Each round overwrites the last one's slots, which costs far less than fresh ones.
+last_seat: HashMap[address, uint256]
+# One byte each: the seat at every place of the ring, and the place of every seat.
+ring: uint256[RING_WORDS]
+places: uint256[RING_WORDS]
+
+
+@internal
+def _add(seat: rounds.Seat):
+    number: uint256 = self.seat_count
+    assert number < limits.MAX_SEATS, "seating: no seat left"
+    self.seats[number] = seat
+    self.last_seat[seat.account] = number
+    self.seat_count = number + 1
+
+
+# Sorting by a hash of the address makes the ring independent of who sat down first.
+@internal
+def _shuffle(randomness: bytes32, round: uint256) -> DynArray[address, limits.MAX_SEATS]:
+    keys: DynArray[uint256, limits.MAX_SEATS] = []
+    for number: uint256 in range(self.seat_count, bound=limits.MAX_SEATS):
+        lot: bytes32 = draws._seed(randomness, draws.RING, round, self.seats[number].account, 0)
+        keys.append((convert(lot, uint256) << 8) | number)
+    keys = draws._sorted(keys)
+
+    ring: uint256[RING_WORDS] = empty(uint256[RING_WORDS])
+    places: uint256[RING_WORDS] = empty(uint256[RING_WORDS])
+    accounts: DynArray[address, limits.MAX_SEATS] = []
+    for place: uint256 in range(len(keys), bound=limits.MAX_SEATS):
+        number: uint256 = keys[place] % 256
+        ring[place // 32] |= number << (8 * (place % 32))
+        places[number // 32] |= place << (8 * (number % 32))
+        accounts.append(self.seats[number].account)
+    self.ring = ring
+    self.places = places
+    return accounts
+
+
+@internal
+@view
+def _is_seated(account: address) -> bool:
+    number: uint256 = self.last_seat[account]
+    return number < self.seat_count and self.seats[number].account == account
+
+
+@internal
+@view
+def _place_of(account: address) -> uint256:
+    number: uint256 = self.last_seat[account]
+    return (self.places[number // 32] >> (8 * (number % 32))) % 256
+
+
+@internal
+@view
+def _seat_at(place: uint256) -> uint256:
+    wrapped: uint256 = place % self.seat_count
+    return (self.ring[wrapped // 32] >> (8 * (wrapped % 32))) % 256

@@ -441,7 +441,8 @@ def candidates(docket: uint256, subject: uint256, count: uint256) -> DynArray[ad
     if self.randomness[PANEL_DRAW] != empty(bytes32):
         header: rounds.SetHeader = rounds._unpack(self.headers[subject])
         seed: bytes32 = self._seed(header, PANEL_DRAW, draws.PANEL)
-        for place: uint256 in draws._draw(seed, seating.seat_count, count):
+        places: DynArray[uint256, limits.MAX_AUDIT] = draws._draw(seed, seating.seat_count, count)
+        for place: uint256 in places:
             judges.append(seating.seats[seating._seat_at(place)].account)
     return judges
 

@@ -33,6 +33,7 @@ struct Penalty:
 
 
 RULE_VERSION: constant(uint256) = 1
+BPS: constant(uint256) = 10_000
 
 LOW_REPUTATION: constant(uint256) = 0
 MISSED_ANSWERS: constant(uint256) = 1
@@ -78,3 +79,10 @@ def _as_counts(mask: uint256) -> uint256:
 @pure
 def _count_of(counts: uint256, offence: uint256) -> uint256:
     return (counts >> (COUNT_BITS * offence)) % 2**COUNT_BITS
+
+
+# For rules: `bps` ten-thousandths of `amount`, at most all of it. Penalties round up.
+@internal
+@pure
+def _share(amount: uint256, bps: uint256) -> uint256:
+    return (amount * min(bps, BPS) + BPS - 1) // BPS

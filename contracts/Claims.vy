@@ -1,0 +1,181 @@
+# pragma version ~=0.4.3
+"""
+@title Claims
+@license MIT
+@notice Accusations against a published set: those for the court, and repeats that two openings prove.
+"""
+
+from . import Court
+from . import Exam
+from . import Ledger
+from .modules import commitments
+from .modules import limits
+from .modules import offences
+from .modules import rounds
+from .modules import verdicts
+
+
+struct ItemOpening:
+    index: uint256
+    rest: bytes32
+    proof: Bytes[limits.MAX_PROOF_BYTES]
+
+
+struct Repeat:
+    question: bytes32
+    item: ItemOpening
+    earlier_set: uint256
+    earlier_item: ItemOpening
+
+
+struct Repeats:
+    count: uint256
+    first_prover: address
+
+
+event EvidenceFiled:
+    claim: indexed(uint256)
+    set_id: uint256
+    offence: uint256
+    column: uint256
+    claimant: address
+    items: Bytes[BITMAP_BYTES]
+    evidence: bytes32
+
+
+event RepeatProved:
+    set_id: indexed(uint256)
+    index: uint256
+    earlier_set: uint256
+    earlier_index: uint256
+    prover: address
+
+
+BITMAP_BYTES: constant(uint256) = limits.MAX_ITEMS // 8
+
+EXAM: immutable(Exam.__interface__)
+COURT: immutable(Court.__interface__)
+
+# 0 for a round without claims.
+docket_of: public(HashMap[uint256, uint256])
+repeats: public(HashMap[uint256, Repeats])
+
+proved: HashMap[uint256, uint256[limits.MAX_ITEMS // 256]]
+
+
+@deploy
+def __init__(exam: address, court: address):
+    EXAM = Exam.__at__(exam)
+    COURT = Court.__at__(court)
+
+
+@external
+@payable
+def file_claim(
+    set_id: uint256, offence: uint256, column: uint256, items: Bytes[BITMAP_BYTES], evidence: bytes32
+) -> uint256:
+    """
+    @notice Anyone, sending the claim bond. Accuses a set of offence 7, 8, 9 or 10.
+    @param column The model concerned, for 7 and 8; otherwise 0.
+    @param items A bit for each item concerned: item i is bit i % 8 of byte i // 8.
+    @param evidence Its store address.
+    @return The claim's number in the court.
+    """
+    header: rounds.SetHeader = self._accusable(set_id)
+    assert offence >= offences.MISGRADED and offence <= offences.LEAKED, "claims: not for the court"
+    columns: uint256 = 1
+    if offence <= offences.FABRICATED:
+        columns = staticcall EXAM.model_counts(header.stream)
+    assert column < columns, "claims: unknown column"
+
+    if self.docket_of[header.round] == 0:
+        self._open_docket(header.round)
+    charge: uint256 = offence * limits.MAX_MODELS + column
+    claim: uint256 = extcall COURT.file(
+        self.docket_of[header.round], set_id, charge, header.author, empty(address), msg.sender, value=msg.value
+    )
+    log EvidenceFiled(
+        claim=claim,
+        set_id=set_id,
+        offence=offence,
+        column=column,
+        claimant=msg.sender,
+        items=items,
+        evidence=evidence,
+    )
+    return claim
+
+
+@external
+def prove_repeats(set_id: uint256, repeats: DynArray[Repeat, limits.MAX_REPEATS_PER_CALL]):
+    """
+    @notice Anyone. Shows that questions of a set stand earlier in its author's sets of this round, or in a
+            set that anyone retired in an earlier round. An item that is already proved is passed over.
+    """
+    header: rounds.SetHeader = self._accusable(set_id)
+    for repeat: Repeat in repeats:
+        earlier: rounds.SetHeader = staticcall EXAM.header_of(repeat.earlier_set)
+        if earlier.round == header.round:
+            assert earlier.author == header.author, "claims: another author's set"
+            assert repeat.earlier_set < set_id or (
+                repeat.earlier_set == set_id and repeat.earlier_item.index < repeat.item.index
+            ), "claims: not an earlier item"
+        else:
+            assert earlier.stage == rounds.PUBLISHED, "claims: earlier set not retired"
+        self._check_opening(set_id, header, repeat.question, repeat.item)
+        self._check_opening(repeat.earlier_set, earlier, repeat.question, repeat.earlier_item)
+
+        bit: uint256 = 1 << (repeat.item.index % 256)
+        if self.proved[set_id][repeat.item.index // 256] & bit != 0:
+            continue
+        self.proved[set_id][repeat.item.index // 256] |= bit
+        if self.repeats[set_id].count == 0:
+            self.repeats[set_id].first_prover = msg.sender
+        self.repeats[set_id].count += 1
+        log RepeatProved(
+            set_id=set_id,
+            index=repeat.item.index,
+            earlier_set=repeat.earlier_set,
+            earlier_index=repeat.earlier_item.index,
+            prover=msg.sender,
+        )
+
+
+@internal
+def _open_docket(round: uint256):
+    terms: rounds.Terms = staticcall EXAM.terms()
+    ends: uint256[verdicts.STEPS] = empty(uint256[verdicts.STEPS])
+    for step: uint256 in range(verdicts.STEPS):
+        ends[step] = staticcall EXAM.starts(rounds.VOTE + step)
+    docket: verdicts.Docket = verdicts.Docket(
+        game=Ledger.EXAM,
+        round=round,
+        pool=EXAM.address,
+        arbiter=staticcall EXAM.arbiter(),
+        panel_size=terms.panel_size,
+        claim_bond=terms.claim_bond,
+        appeal_bond=terms.appeal_bond,
+        ends=ends,
+    )
+    self.docket_of[round] = extcall COURT.open_docket(docket)
+
+
+@internal
+@view
+def _accusable(set_id: uint256) -> rounds.SetHeader:
+    assert staticcall EXAM.in_phase(rounds.CHALLENGE), "claims: not the challenge phase"
+    header: rounds.SetHeader = staticcall EXAM.header_of(set_id)
+    assert header.round == staticcall EXAM.round(), "claims: set of another round"
+    assert header.stage == rounds.PUBLISHED, "claims: set not published"
+    return header
+
+
+@internal
+@view
+def _check_opening(set_id: uint256, header: rounds.SetHeader, question: bytes32, opening: ItemOpening):
+    domain: bytes32 = commitments._domain(
+        EXAM.address, header.round, commitments.ITEMS, header.author, header.stream
+    )
+    leaf: bytes32 = commitments._leaf(domain, opening.index, header.count, question, opening.rest)
+    roots: Exam.Roots = staticcall EXAM.roots(set_id)
+    assert commitments._proves(roots.items, leaf, opening.index, header.count, opening.proof), "claims: bad proof"

@@ -1,0 +1,121 @@
+# pragma version ~=0.4.3
+"""
+@title Reviews
+@license MIT
+@notice Each reviewer's ballot for the round: sealed in the review phase, opened in the challenge phase.
+"""
+
+from . import Exam
+from .modules import commitments
+from .modules import consensus
+from .modules import limits
+from .modules import offences
+from .modules import rounds
+
+
+struct Review:
+    set_id: uint256
+    originality: uint256  # each mark runs from 0 to 100
+    adherence: uint256
+    agreement: uint256
+    offences: uint256  # a bit for each offence found, from 6 to 10
+    rerun_log: bytes32  # store address
+    preferences: bytes32  # subjective streams: a byte from 0 to 100 for each column; any other is "none"
+
+
+event BallotSealed:
+    round: indexed(uint256)
+    reviewer: indexed(address)
+    seal: bytes32
+
+
+event BallotOpened:
+    round: indexed(uint256)
+    reviewer: indexed(address)
+    reviews: DynArray[Review, limits.MAX_ASSIGNED]
+
+
+# A stored review is this flag, its offences above bit 16, and the sum of its marks below.
+OPENED: constant(uint256) = 2**32
+
+EXAM: immutable(Exam.__interface__)
+
+sealed_in: HashMap[address, uint256]
+opened_in: HashMap[address, uint256]
+seals: HashMap[address, bytes32]
+reviews: HashMap[uint256, HashMap[address, uint256]]
+preferences: HashMap[uint256, HashMap[address, bytes32]]
+
+
+@deploy
+def __init__(exam: address):
+    EXAM = Exam.__at__(exam)
+
+
+@external
+def seal_ballot(seal: bytes32):
+    """
+    @notice A seated validator commits to its reviews, once a round.
+    """
+    assert staticcall EXAM.in_phase(rounds.REVIEW), "reviews: not the review phase"
+    seat: rounds.Seat = staticcall EXAM.seat_of(msg.sender)
+    assert seat.account == msg.sender, "reviews: not seated"
+    round: uint256 = staticcall EXAM.round()
+    assert self.sealed_in[msg.sender] != round, "reviews: ballot already sealed"
+    self.sealed_in[msg.sender] = round
+    self.seals[msg.sender] = seal
+    log BallotSealed(round=round, reviewer=msg.sender, seal=seal)
+
+
+@external
+def open_ballot(reviews: DynArray[Review, limits.MAX_ASSIGNED], salt: bytes32):
+    """
+    @notice The reviewer opens its ballot, which must cover `Exam.assigned_to` in that order.
+    """
+    assert staticcall EXAM.in_phase(rounds.CHALLENGE), "reviews: not the challenge phase"
+    round: uint256 = staticcall EXAM.round()
+    assert self.opened_in[msg.sender] != round, "reviews: ballot already opened"
+    domain: bytes32 = commitments._domain(self, round, commitments.BALLOT, msg.sender, 0)
+    seal: bytes32 = commitments._seal(domain, salt, keccak256(abi_encode(reviews)))
+    # The round is checked too, or a seal left from an earlier one could be a ballot for this one.
+    assert self.sealed_in[msg.sender] == round, "reviews: no ballot sealed"
+    assert seal == self.seals[msg.sender], "reviews: ballot does not match seal"
+    self.opened_in[msg.sender] = round
+
+    assigned: DynArray[uint256, limits.MAX_ASSIGNED] = staticcall EXAM.assigned_to(msg.sender)
+    assert len(reviews) == len(assigned), "reviews: wrong number of reviews"
+    for turn: uint256 in range(len(reviews), bound=limits.MAX_ASSIGNED):
+        review: Review = reviews[turn]
+        assert review.set_id == assigned[turn], "reviews: not the assigned set"
+        highest: uint256 = max(review.originality, max(review.adherence, review.agreement))
+        assert highest <= limits.FULL_MARKS, "reviews: mark over 100"
+        assert review.offences & ~offences.NAMED_IN_REVIEWS == 0, "reviews: unknown offence"
+        total: uint256 = review.originality + review.adherence + review.agreement
+        self.reviews[review.set_id][msg.sender] = OPENED | (review.offences << 16) | total
+        if review.preferences != empty(bytes32):
+            self.preferences[review.set_id][msg.sender] = review.preferences
+    log BallotOpened(round=round, reviewer=msg.sender, reviews=reviews)
+
+
+@external
+@view
+def marks_on(set_id: uint256, author: address) -> DynArray[consensus.Mark, limits.MAX_REVIEWERS]:
+    """
+    @notice What each reviewer of `author` said of one of its sets in this round. Weight 0 is a missed review.
+    """
+    marks: DynArray[consensus.Mark, limits.MAX_REVIEWERS] = []
+    reviewers: DynArray[Exam.Reviewer, limits.MAX_REVIEWERS] = staticcall EXAM.reviewers_of(author)
+    for reviewer: Exam.Reviewer in reviewers:
+        stored: uint256 = self.reviews[set_id][reviewer.account]
+        named: uint256 = (stored >> 16) % 2**16
+        marks.append(
+            consensus.Mark(
+                reviewer=reviewer.account,
+                # A reputation of 0 still counts for something, so that a median always exists.
+                weight=0 if stored == 0 else max(reviewer.reputation, 1),
+                mark=0 if named != 0 else (stored % 2**16) * limits.ONE // (3 * limits.FULL_MARKS),
+                offences=named,
+                preferences=self.preferences[set_id][reviewer.account],
+            )
+        )
+    return marks

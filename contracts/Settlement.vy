@@ -1,0 +1,358 @@
+# pragma version ~=0.4.3
+"""
+@title Settlement
+@license MIT
+@notice Turns a finished round into qualities, reputations, penalties and payments.
+@dev Fixed passes of small steps, so neither the batch size nor the caller changes anything.
+"""
+
+from . import Claims
+from . import Court
+from . import Exam
+from . import Ledger
+from . import Reviews
+from .modules import consensus
+from .modules import findings
+from .modules import limits
+from .modules import merit
+from .modules import offences
+from .modules import penalties
+from .modules import rounds
+from .modules import verdicts
+
+initializes: findings
+initializes: merit
+
+
+# The round, read once for each call.
+struct Context:
+    round: uint256
+    terms: rounds.Terms
+    is_void: bool
+    docket: uint256
+    earlier_sets: uint256
+    fees: uint256
+
+
+struct Accuracy:
+    reviewer: address
+    accuracy: uint256
+
+
+# A set that is neither void nor reviewed is not rated.
+event SetJudged:
+    set_id: indexed(uint256)
+    offences: uint256
+    is_rated: bool
+    quality: uint256
+    accuracies: DynArray[Accuracy, limits.MAX_REVIEWERS]
+
+
+event SettlementPaused:
+    round: indexed(uint256)
+    stage: uint256
+    cursor: uint256
+
+
+event RoundSettled:
+    round: indexed(uint256)
+    is_void: bool
+
+
+VERDICTS: constant(uint256) = 0
+QUALITY: constant(uint256) = 1
+REPUTATION: constant(uint256) = 2
+PENALTIES: constant(uint256) = 3
+REFUNDS: constant(uint256) = 4
+PAYMENTS: constant(uint256) = 5
+STAGES: constant(uint256) = 6
+
+MAX_STEPS: constant(uint256) = 10_000
+
+LEDGER: immutable(Ledger.__interface__)
+EXAM: immutable(Exam.__interface__)
+REVIEWS: immutable(Reviews.__interface__)
+CLAIMS: immutable(Claims.__interface__)
+COURT: immutable(Court.__interface__)
+
+stage: public(uint256)
+cursor: public(uint256)
+
+# What the penalty pass must visit: each void set, then each seat with offences of its own (subject 0).
+charge_count: uint256
+charged_accounts: HashMap[uint256, address]
+charged_sets: HashMap[uint256, uint256]
+
+total_stake: uint256
+faulty_stake: uint256[offences.COUNT]
+clean_seats: uint256
+peers_pot: uint256
+
+
+@deploy
+def __init__(ledger: address, exam: address, reviews: address, claims: address, court: address):
+    LEDGER = Ledger.__at__(ledger)
+    EXAM = Exam.__at__(exam)
+    REVIEWS = Reviews.__at__(reviews)
+    CLAIMS = Claims.__at__(claims)
+    COURT = Court.__at__(court)
+
+
+@external
+def settle(max_steps: uint256) -> bool:
+    """
+    @notice Anyone, once the round's clock has run out. Takes up to `max_steps` steps of the settlement.
+    @return Whether the round is now settled.
+    """
+    assert staticcall EXAM.is_open(), "settlement: no open round"
+    assert block.timestamp >= staticcall EXAM.starts(rounds.PHASES), "settlement: round not over"
+    context: Context = self._context()
+    stage: uint256 = self.stage
+    cursor: uint256 = self.cursor
+    size: uint256 = self._size(stage, context)
+    for _: uint256 in range(min(max_steps, MAX_STEPS), bound=MAX_STEPS):
+        for skipped: uint256 in range(STAGES):
+            if cursor < size:
+                break
+            if stage == PAYMENTS:
+                self._finish(context)
+                return True
+            stage += 1
+            cursor = 0
+            size = self._size(stage, context)
+        self._step(stage, cursor, context)
+        cursor += 1
+    self.stage = stage
+    self.cursor = cursor
+    log SettlementPaused(round=context.round, stage=stage, cursor=cursor)
+    return False
+
+
+@internal
+def _step(stage: uint256, cursor: uint256, context: Context):
+    if stage == VERDICTS:
+        outcome: verdicts.Outcome = extcall COURT.settle_next(context.docket)
+        findings._hear(outcome)
+    elif stage == QUALITY:
+        self._judge_set(context.earlier_sets + 1 + cursor, context)
+    elif stage == REPUTATION:
+        self._judge_seat(staticcall EXAM.seats(cursor), context)
+    elif stage == PENALTIES:
+        self._charge(self.charged_accounts[cursor], self.charged_sets[cursor], context)
+    elif stage == REFUNDS:
+        self._pay(staticcall EXAM.entry_payers(cursor), Ledger.FEES, context.terms.entry_fee, context.round, "refund")
+    else:
+        seat: rounds.Seat = staticcall EXAM.seats(cursor)
+        self._pay_and_release(seat.account, context)
+
+
+@internal
+def _judge_set(set_id: uint256, context: Context):
+    header: rounds.SetHeader = staticcall EXAM.header_of(set_id)
+    accuracies: DynArray[Accuracy, limits.MAX_REVIEWERS] = []
+    quality: uint256 = 0
+    if header.stage != rounds.PUBLISHED:
+        findings.convictions[set_id] = 1 << header.stage
+    else:
+        repeats: Claims.Repeats = staticcall CLAIMS.repeats(set_id)
+        if repeats.count > 0:
+            findings._convict(
+                set_id,
+                offences.REUSED_ITEM,
+                findings.Finding(faults=repeats.count, votes_for=0, votes_cast=0, first_reporter=repeats.first_prover),
+            )
+        stream: rounds.Stream = staticcall EXAM.streams(header.stream)
+        columns: uint256 = staticcall EXAM.model_counts(header.stream) if stream.subjective else 0
+        marks: DynArray[consensus.Mark, limits.MAX_REVIEWERS] = staticcall REVIEWS.marks_on(set_id, header.author)
+        judgement: consensus.Judgement = consensus._judge(
+            marks, findings.convictions[set_id], columns, context.terms.quality_by_mean
+        )
+        quality = judgement.quality
+        for seat: uint256 in range(len(marks), bound=limits.MAX_REVIEWERS):
+            reviewer: address = marks[seat].reviewer
+            if marks[seat].weight == 0:
+                findings.on_seat[reviewer].as_seat |= 1 << offences.MISSED_REVIEW
+            if judgement.accuracies[seat] != consensus.UNDEFINED:
+                merit._add(reviewer, merit.ACCURACY, judgement.accuracies[seat])
+                accuracies.append(Accuracy(reviewer=reviewer, accuracy=judgement.accuracies[seat]))
+
+    convictions: uint256 = findings.convictions[set_id]
+    if convictions != 0:
+        findings._void(header.author, convictions)
+        self._queue(header.author, set_id)
+    is_rated: bool = quality != consensus.UNDEFINED
+    if is_rated:
+        merit._add(header.author, merit.QUALITY, quality)
+    log SetJudged(
+        set_id=set_id, offences=convictions, is_rated=is_rated, quality=quality if is_rated else 0, accuracies=accuracies
+    )
+
+
+@internal
+def _judge_seat(seat: rounds.Seat, context: Context):
+    reputations: uint256[2] = self._reputations(seat, context.terms.reputation_rate)
+    extcall LEDGER.set_reputation(seat.account, context.round, reputations[0], reputations[1])
+
+    found: uint256 = findings.on_seat[seat.account].as_seat
+    if min(reputations[0], reputations[1]) < context.terms.min_reputation:
+        found |= 1 << offences.LOW_REPUTATION
+    # A missed review is one fault, though it also has accuracy 0.
+    if merit._count(seat.account, merit.ACCURACY) > 0 and not offences._includes(found, offences.MISSED_REVIEW):
+        if merit._mean(seat.account, merit.ACCURACY) < context.terms.min_accuracy:
+            found |= 1 << offences.OUTLIER_REVIEW
+    if found != 0:
+        findings.on_seat[seat.account].as_seat = found
+        self._queue(seat.account, 0)
+
+    self.total_stake += seat.stake
+    found |= findings.on_seat[seat.account].as_author
+    if found == 0:
+        self.clean_seats += 1
+        return
+    for offence: uint256 in range(offences.COUNT):
+        if offences._includes(found, offence):
+            self.faulty_stake[offence] += seat.stake
+
+
+# A seat pays for each of its own offences; a set, for its dearest only.
+@internal
+def _charge(account: address, set_id: uint256, context: Context):
+    offender: penalties.Offender = penalties.Offender(
+        account=account, game=Ledger.EXAM, round=context.round, subject=set_id
+    )
+    rule: address = staticcall EXAM.rule()
+    found: uint256 = findings.on_seat[account].as_seat if set_id == 0 else findings.convictions[set_id]
+    dearest: offences.Penalty = empty(offences.Penalty)
+    charged: uint256 = 0
+    for offence: uint256 in range(offences.COUNT):
+        if not offences._includes(found, offence):
+            continue
+        penalty: offences.Penalty = penalties._assess(rule, offender, self._case(offender, offence, context))
+        if set_id == 0:
+            to_peers: uint256 = penalties._enforce(LEDGER, offender, offence, penalty, [])
+            self.peers_pot += to_peers
+        elif penalties._is_dearer(penalty, dearest):
+            dearest = penalty
+            charged = offence
+    if charged != 0:
+        marks: DynArray[consensus.Mark, limits.MAX_REVIEWERS] = staticcall REVIEWS.marks_on(set_id, account)
+        reporters: DynArray[address, limits.MAX_REVIEWERS] = findings._reporters(set_id, charged, marks)
+        to_peers: uint256 = penalties._enforce(LEDGER, offender, charged, dearest, reporters)
+        self.peers_pot += to_peers
+
+
+@internal
+def _pay_and_release(account: address, context: Context):
+    for_authors: uint256 = context.fees * context.terms.author_share // limits.ONE
+    self._pay(account, Ledger.FEES, merit._share(account, merit.QUALITY, for_authors), context.round, "authoring")
+    for_reviewers: uint256 = context.fees - for_authors
+    self._pay(account, Ledger.FEES, merit._share(account, merit.ACCURACY, for_reviewers), context.round, "reviewing")
+    merit.sums[account] = 0
+
+    if findings.on_seat[account].as_seat | findings.on_seat[account].as_author == 0:
+        self._pay(account, Ledger.FINES, self.peers_pot // max(self.clean_seats, 1), context.round, "peer_share")
+        extcall LEDGER.release(account, 0, 0, not context.is_void)
+        return
+    misconduct: findings.Misconduct = findings.on_seat[account]
+    findings.on_seat[account] = empty(findings.Misconduct)
+    counts: uint256 = misconduct.set_offence_counts + offences._as_counts(misconduct.as_seat)
+    extcall LEDGER.release(account, misconduct.voided_sets, counts, True)
+
+
+@internal
+def _finish(context: Context):
+    # Only the exam takes fees, so all that is left in that pot is this round's.
+    self._pay(empty(address), Ledger.FEES, staticcall LEDGER.pots(Ledger.FEES), context.round, "dust")
+    unshared: uint256 = self.peers_pot if self.clean_seats == 0 else self.peers_pot % self.clean_seats
+    self._pay(empty(address), Ledger.FINES, unshared, context.round, "dust")
+    if self.charge_count > 0:
+        self.faulty_stake = empty(uint256[offences.COUNT])
+    merit.totals = [0, 0]
+    self.stage = VERDICTS
+    self.cursor = 0
+    self.charge_count = 0
+    self.total_stake = 0
+    self.clean_seats = 0
+    self.peers_pot = 0
+    extcall EXAM.close_round()
+    log RoundSettled(round=context.round, is_void=context.is_void)
+
+
+@internal
+def _queue(account: address, set_id: uint256):
+    self.charged_accounts[self.charge_count] = account
+    self.charged_sets[self.charge_count] = set_id
+    self.charge_count += 1
+
+
+@internal
+def _pay(account: address, pot: uint256, amount: uint256, round: uint256, reason: String[32]):
+    if amount > 0:
+        extcall LEDGER.pay(account, pot, amount, Ledger.Memo(game=Ledger.EXAM, round=round, subject=0, reason=reason))
+
+
+@internal
+@view
+def _case(offender: penalties.Offender, offence: uint256, context: Context) -> offences.Case:
+    seat: rounds.Seat = staticcall EXAM.seat_of(offender.account)
+    record: Ledger.Record = staticcall LEDGER.record_of(offender.account)
+    reputations: uint256[2] = self._reputations(seat, context.terms.reputation_rate)
+    case: offences.Case = penalties._case(offence, context.round, seat.stake, reputations, record)
+    case.faulty_stake = self.faulty_stake[offence]
+    case.total_stake = self.total_stake
+
+    finding: findings.Finding = empty(findings.Finding)
+    if offender.subject != 0:
+        header: rounds.SetHeader = staticcall EXAM.header_of(offender.subject)
+        finding = findings.on_set[offender.subject][offence]
+        case.set_size = header.count
+        case.audit_size = min(context.terms.audit_size, header.count)
+        case.faults = min(finding.faults, header.count)
+    elif offence == offences.MINORITY_VOTE:
+        finding = findings.on_seat[offender.account].dissent
+    elif offence == offences.OUTLIER_REVIEW:
+        case.accuracy = merit._mean(offender.account, merit.ACCURACY)
+    case.votes_for = finding.votes_for
+    case.votes_cast = finding.votes_cast
+    return case
+
+
+@internal
+@view
+def _reputations(seat: rounds.Seat, rate: uint256) -> uint256[2]:
+    return [
+        merit._reputation(seat.account, merit.QUALITY, seat.quality_reputation, rate),
+        merit._reputation(seat.account, merit.ACCURACY, seat.review_reputation, rate),
+    ]
+
+
+# A void round only gives back its fees and frees its seats.
+@internal
+@view
+def _size(stage: uint256, context: Context) -> uint256:
+    if stage == PAYMENTS:
+        return staticcall EXAM.seat_count()
+    if context.is_void:
+        return staticcall EXAM.entry_count() if stage == REFUNDS else 0
+    if stage == VERDICTS:
+        return staticcall COURT.filing_count(context.docket)
+    if stage == QUALITY:
+        return staticcall EXAM.set_count() - context.earlier_sets
+    if stage == REPUTATION:
+        return staticcall EXAM.seat_count()
+    return self.charge_count if stage == PENALTIES else 0
+
+
+@internal
+@view
+def _context() -> Context:
+    round: uint256 = staticcall EXAM.round()
+    terms: rounds.Terms = staticcall EXAM.terms()
+    return Context(
+        round=round,
+        terms=terms,
+        is_void=staticcall EXAM.is_void(),
+        docket=staticcall CLAIMS.docket_of(round),
+        earlier_sets=staticcall EXAM.earlier_sets(),
+        fees=terms.entry_fee * staticcall EXAM.entry_count(),
+    )

@@ -1,0 +1,58 @@
+# pragma version ~=0.4.3
+"""
+@title HashChainBeacon
+@license MIT
+@notice A cheap beacon for simulation. Its operator knows every pulse in advance, so it protects nothing
+        from the operator. Pulses are counted, not timed.
+@dev Link n hashes to link n - 1, and link 0 is the head. Each game draws on a chain of its own.
+"""
+
+from ..interfaces import IBeacon
+
+implements: IBeacon
+
+
+struct Link:
+    position: uint256
+    hash: bytes32
+
+
+SERIES: constant(uint256) = 2
+MAX_GAP: constant(uint256) = 65_536
+
+latest: public(Link[SERIES])
+
+
+@deploy
+def __init__(heads: bytes32[SERIES]):
+    for series: uint256 in range(SERIES):
+        self.latest[series].hash = heads[series]
+
+
+@external
+@view
+def pulse_after(deadline: uint256, series: uint256, position: uint256) -> uint256:
+    """
+    @notice The number of link `position` of chain `series`, whatever the deadline.
+    """
+    return (series << 32) | position
+
+
+@external
+def reveal(pulse: uint256, proof: Bytes[128]) -> bytes32:
+    """
+    @notice Checks that `proof` is that pulse's link, and returns its randomness.
+    """
+    assert len(proof) == 32, "beacon: a link has 32 bytes"
+    offered: Link = Link(position=pulse % 2**32, hash=extract32(proof, 0))
+    later: Link = offered
+    earlier: Link = self.latest[pulse >> 32]
+    if offered.position > earlier.position:
+        self.latest[pulse >> 32] = offered
+    else:
+        later = earlier
+        earlier = offered
+    for _: uint256 in range(later.position - earlier.position, bound=MAX_GAP):
+        later.hash = keccak256(later.hash)
+    assert later.hash == earlier.hash, "beacon: not in the chain"
+    return keccak256(abi_encode(pulse, offered.hash))

@@ -1,0 +1,88 @@
+# pragma version ~=0.4.3
+"""
+@notice What a round has established against its sets and seats, while it is being settled.
+"""
+
+from . import consensus
+from . import limits
+from . import offences
+from . import verdicts
+
+
+struct Finding:
+    faults: uint256
+    votes_for: uint256
+    votes_cast: uint256
+    first_reporter: address
+
+
+struct Misconduct:
+    as_seat: uint256  # offences, as a bit mask
+    as_author: uint256
+    set_offence_counts: uint256  # packed as in offences.vy
+    voided_sets: uint256
+    dissent: Finding  # the first verdict that it voted against
+
+
+convictions: HashMap[uint256, uint256]
+on_set: HashMap[uint256, HashMap[uint256, Finding]]
+on_seat: HashMap[address, Misconduct]
+has_won: HashMap[uint256, HashMap[uint256, HashMap[address, bool]]]
+
+
+@internal
+def _hear(outcome: verdicts.Outcome):
+    finding: Finding = Finding(
+        faults=outcome.extent,
+        votes_for=outcome.votes_for,
+        votes_cast=outcome.votes_cast,
+        first_reporter=outcome.claimant,
+    )
+    for judge: address in outcome.absent:
+        self.on_seat[judge].as_seat |= 1 << offences.MISSED_VOTE
+    for judge: address in outcome.minority:
+        if not offences._includes(self.on_seat[judge].as_seat, offences.MINORITY_VOTE):
+            self.on_seat[judge].as_seat |= 1 << offences.MINORITY_VOTE
+            self.on_seat[judge].dissent.votes_for = outcome.votes_for
+            self.on_seat[judge].dissent.votes_cast = outcome.votes_cast
+    if outcome.verdict == verdicts.UPHELD:
+        offence: uint256 = outcome.charge // limits.MAX_MODELS
+        self.has_won[outcome.subject][offence][outcome.claimant] = True
+        self._convict(outcome.subject, offence, finding)
+
+
+# Where one offence is upheld for several models, the widest finding stands, and the earliest reporter.
+@internal
+def _convict(set_id: uint256, offence: uint256, finding: Finding):
+    if not offences._includes(self.convictions[set_id], offence):
+        self.convictions[set_id] |= 1 << offence
+        self.on_set[set_id][offence] = finding
+    elif finding.faults > self.on_set[set_id][offence].faults:
+        widest: Finding = finding
+        widest.first_reporter = self.on_set[set_id][offence].first_reporter
+        self.on_set[set_id][offence] = widest
+
+
+@internal
+def _void(author: address, convictions: uint256):
+    self.on_seat[author].as_author |= convictions
+    self.on_seat[author].set_offence_counts += offences._as_counts(convictions)
+    self.on_seat[author].voided_sets += 1
+
+
+# Those whose sealed ballot named the offence, or else the earliest to report it. A repeat is proved only
+# once, so naming it is enough; any other offence must also have been claimed.
+@internal
+@view
+def _reporters(
+    set_id: uint256, offence: uint256, marks: DynArray[consensus.Mark, limits.MAX_REVIEWERS]
+) -> DynArray[address, limits.MAX_REVIEWERS]:
+    reporters: DynArray[address, limits.MAX_REVIEWERS] = []
+    for mark: consensus.Mark in marks:
+        if offences._includes(mark.offences, offence):
+            if offence == offences.REUSED_ITEM or self.has_won[set_id][offence][mark.reviewer]:
+                reporters.append(mark.reviewer)
+    first: address = self.on_set[set_id][offence].first_reporter
+    if len(reporters) == 0 and first != empty(address):
+        reporters.append(first)
+    return reporters

@@ -224,7 +224,7 @@ def appeal(claim: uint256):
     """
     docket: uint256 = self._require_step(claim, verdicts.APPEALS)
     verdict: uint256 = self._tally(claim).verdict
-    assert verdict != verdicts.NONE, "court: no verdict to appeal"
+    assert verdict != verdicts.NO_VERDICT, "court: no verdict to appeal"
     if verdict == verdicts.UPHELD:
         assert msg.sender == self.cases[docket][self.claims[claim].subject].defender, "court: not the defender"
     else:
@@ -245,9 +245,9 @@ def rule(rulings: DynArray[Ruling, limits.MAX_VOTES_PER_CALL]):
         docket: uint256 = self._require_step(entry.claim, verdicts.RULINGS)
         assert msg.sender == self.dockets[docket].arbiter, "court: not the arbiter"
         assert entry.verdict in [verdicts.UPHELD, verdicts.REJECTED], "court: unknown verdict"
-        assert self.claims[entry.claim].ruling == verdicts.NONE, "court: already ruled"
+        assert self.claims[entry.claim].ruling == verdicts.NO_VERDICT, "court: already ruled"
         if self.claims[entry.claim].appellant == empty(address):
-            assert self._tally(entry.claim).verdict == verdicts.NONE, "court: not before the arbiter"
+            assert self._tally(entry.claim).verdict == verdicts.NO_VERDICT, "court: not before the arbiter"
         self.claims[entry.claim].ruling = entry.verdict
         self.claims[entry.claim].ruled_extent = entry.extent
         log Ruled(claim=entry.claim, verdict=entry.verdict, extent=entry.extent)
@@ -271,20 +271,20 @@ def settle_next(docket: uint256) -> verdicts.Outcome:
     outcome.subject = claim.subject
     outcome.charge = claim.charge
     outcome.claimant = filing.claimant
-    outcome.verdict = tally.verdict if claim.ruling == verdicts.NONE else claim.ruling
+    outcome.verdict = tally.verdict if claim.ruling == verdicts.NO_VERDICT else claim.ruling
     if outcome.verdict == verdicts.UPHELD:
-        outcome.extent = tally.extent if claim.ruling == verdicts.NONE else claim.ruled_extent
+        outcome.extent = tally.extent if claim.ruling == verdicts.NO_VERDICT else claim.ruled_extent
     outcome.votes_cast = tally.upheld + tally.rejected
 
     majority: DynArray[address, limits.MAX_PANEL] = []
     for seat: uint256 in range(len(panel), bound=limits.MAX_PANEL):
         vote: uint256 = verdicts._vote_at(claim.votes, seat)
-        if vote == verdicts.NONE:
+        if vote == verdicts.NO_VERDICT:
             if not (claim.is_decided or self.is_claimant[filing.claim][panel[seat]]):
                 outcome.absent.append(panel[seat])
         elif vote == outcome.verdict:
             majority.append(panel[seat])
-        elif not (claim.is_decided or vote == verdicts.ABSTAINED or outcome.verdict == verdicts.NONE):
+        elif not (claim.is_decided or vote == verdicts.ABSTAINED or outcome.verdict == verdicts.NO_VERDICT):
             outcome.minority.append(panel[seat])
     outcome.votes_for = len(majority)
 

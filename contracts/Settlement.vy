@@ -22,6 +22,7 @@ from .modules import verdicts
 
 initializes: findings
 initializes: merit
+initializes: penalties
 
 
 # The round, read once for each call.

@@ -45,7 +45,7 @@ APPEALS: constant(uint256) = 3
 RULINGS: constant(uint256) = 4
 STEPS: constant(uint256) = 5
 
-NONE: constant(uint256) = 0
+NO_VERDICT: constant(uint256) = 0
 UPHELD: constant(uint256) = 1
 REJECTED: constant(uint256) = 2
 ABSTAINED: constant(uint256) = 3

@@ -1,0 +1,121 @@
+"""Deploys the contracts on an engine, sends calls to them, and records all that happens."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import rlp
+
+from peerbench_chain.chain import abi, contracts
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.chain.engine import Engine, RevertError
+from peerbench_chain.chain.rules import Rule
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import from_hex, keccak, to_hex
+from peerbench_chain.protocol.limits import MAX_TRANSACTION_GAS
+from peerbench_chain.protocol.messages import Call, Deployment, Event, Transaction
+from peerbench_chain.protocol.signing import Key
+from peerbench_chain.protocol.terms import Terms
+
+
+class Blueprint(NamedTuple):
+    """`beacon` names a contract in contracts/beacons. The four offices are addresses."""
+
+    terms: Terms
+    rule: Rule
+    beacon: str
+    beacon_arguments: Sequence[Any]
+    registrar: str
+    governor: str
+    arbiter: str
+    treasurer: str
+
+
+def created_address(sender: str, nonce: int) -> str:
+    return to_hex(keccak(rlp.encode([from_hex(sender), nonce]))[12:])
+
+
+def creation_code(contract: str, arguments: Sequence[Any]) -> bytes:
+    artifact = bundled(contract)
+    (constructor,) = (entry for entry in artifact.abi if entry["type"] == "constructor")
+    return artifact.bytecode + abi.struct(constructor["inputs"]).encode(arguments)
+
+
+class Client:
+    """A fresh deployment. The contracts name each other by addresses foreseen from the deployer's nonce."""
+
+    def __init__(self, engine: Engine, deployer: Key, blueprint: Blueprint) -> None:
+        self.engine = engine
+        self.events: list[Event] = []
+        self.transactions: list[Transaction] = []
+        self.gas_used: list[int] = []
+        first = engine.nonce(deployer.address)
+        order = ("Rule", "Beacon", *contracts.CORE)
+        at = {name: created_address(deployer.address, first + place) for place, name in enumerate(order)}
+        self.deployment = Deployment(engine.chain_id, at)
+        self._reader = contracts.LogReader(self.deployment)
+        codes = _creation_codes(blueprint, at)
+        for place, name in enumerate(order):
+            try:
+                self._transact(deployer, None, codes[name], 0, MAX_TRANSACTION_GAS, first + place)
+            except RevertError as error:
+                raise _refusal(name, blueprint.rule, error) from None
+
+    def send(self, sender: Key, call: Call, gas: int = MAX_TRANSACTION_GAS) -> list[Event]:
+        data = contracts.calldata(call)
+        return self._transact(sender, self.deployment.addresses[call.contract], data, call.value, gas, None)
+
+    def call(self, contract: str, function: str, *args: Any) -> Any:
+        return view(self.engine, self.deployment, Call(contract, function, args))
+
+    def create(self, sender: Key, code: bytes) -> str:
+        nonce = self.engine.nonce(sender.address)
+        self._transact(sender, None, code, 0, MAX_TRANSACTION_GAS, nonce)
+        return created_address(sender.address, nonce)
+
+    def snapshot(self) -> Any:
+        return self.engine.snapshot(), len(self.events), len(self.transactions)
+
+    def restore(self, snapshot: Any) -> None:
+        """New lists are made, so whoever holds the old record keeps it whole."""
+        state, events, transactions = snapshot
+        self.engine.restore(state)
+        self.events = self.events[:events]
+        self.transactions, self.gas_used = self.transactions[:transactions], self.gas_used[:transactions]
+
+    def _transact(
+        self, sender: Key, to: str | None, data: bytes, value: int, gas: int, nonce: int | None
+    ) -> list[Event]:
+        receipt = self.engine.send(sender, to, data, value, gas)
+        events = self._reader.events(receipt.logs, len(self.events), len(self.transactions))
+        self.events += events
+        self.transactions.append(Transaction(receipt.time, sender.address, to, value, data, nonce))
+        self.gas_used.append(receipt.gas_used)
+        return events
+
+
+def view(engine: Engine, deployment: Deployment, call: Call) -> Any:
+    data = contracts.calldata(call)
+    return contracts.function_of(call).result(engine.call(deployment.addresses[call.contract], data))
+
+
+def _creation_codes(blueprint: Blueprint, at: dict[str, str]) -> dict[str, bytes]:
+    terms, rule, beacon, beacon_arguments, registrar, governor, arbiter, treasurer = blueprint
+    arguments: dict[str, Sequence[Any]] = {
+        "Ledger": (registrar, treasurer, at["Charter"], [at[clerk] for clerk in contracts.CLERKS]),
+        "Charter": (at["Ledger"], governor, arbiter, at["Rule"], rule.name, terms.on_chain()),
+        **{name: [at[other] for other in others] for name, others in contracts.CONSTRUCTED_FROM.items()},
+    }
+    return {
+        "Rule": rule.creation_code,
+        "Beacon": creation_code(f"beacons/{beacon}", beacon_arguments),
+        **{name: creation_code(name, values) for name, values in arguments.items()},
+    }
+
+
+def _refusal(contract: str, rule: Rule, error: RevertError) -> InputError:
+    reason = error.reason or "no reason given"
+    if contract == "Rule":
+        return InputError(f"The rule {rule.name} refuses its parameters {rule.params}: {reason}.")
+    if reason == "charter: unknown rule version":
+        return InputError(f"The rule {rule.name} has an unknown RULE_VERSION. These contracts know only 1.")
+    return InputError(f"{contract} could not be deployed: {reason}.")

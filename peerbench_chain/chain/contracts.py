@@ -1,0 +1,74 @@
+"""The deployed contracts by name: turns calls into calldata, and logs into events."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from peerbench_chain.chain import abi
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.chain.engine import Log
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.messages import Call, Deployment, Event
+from peerbench_chain.protocol.text import suggest
+
+CONSTRUCTED_FROM = {
+    "Court": ("Ledger",),
+    "Exam": ("Ledger", "Charter", "Beacon", "Settlement"),
+    "Reviews": ("Exam",),
+    "Claims": ("Exam", "Court"),
+    "Settlement": ("Ledger", "Exam", "Reviews", "Claims", "Court"),
+}
+"""The contracts whose constructors take only the addresses of others."""
+
+CLERKS = ("Court", "Exam", "Claims", "Settlement")
+CORE = ("Ledger", "Charter", *CONSTRUCTED_FROM)
+
+
+class Interface(NamedTuple):
+    functions: dict[str, abi.Function]
+    events: dict[bytes, abi.EventType]
+
+
+@cache
+def interface(contract: str) -> Interface:
+    if contract not in CORE:
+        raise InputError(f"There is no contract '{contract}'. {suggest(contract, CORE)}")
+    entries = bundled(contract).abi
+    events = [abi.EventType(entry) for entry in entries if entry["type"] == "event"]
+    return Interface(
+        {entry["name"]: abi.Function(entry) for entry in entries if entry["type"] == "function"},
+        {event.topic: event for event in events},
+    )
+
+
+def function_of(call: Call) -> abi.Function:
+    functions = interface(call.contract).functions
+    if call.function not in functions:
+        raise InputError(f"{call.contract} has no function '{call.function}'. {suggest(call.function, functions)}")
+    return functions[call.function]
+
+
+def calldata(call: Call) -> bytes:
+    function = function_of(call)
+    try:
+        return function.calldata(call.args)
+    except (ValueError, TypeError, AttributeError, OverflowError, KeyError) as error:
+        raise InputError(f"The arguments do not fit {call.contract}.{call.function}: {error}.") from None
+
+
+class LogReader:
+    def __init__(self, deployment: Deployment) -> None:
+        self._sources: dict[str, Any] = {
+            deployment.addresses[name]: (name, interface(name).events) for name in CORE
+        }
+
+    def events(self, logs: Iterable[Log], position: int, transaction: int) -> list[Event]:
+        """The logs of our contracts in one transaction, numbered from `position`."""
+        events: list[Event] = []
+        for address, topics, data in logs:
+            if source := self._sources.get(address):
+                kind = source[1][topics[0]]
+                events.append(
+                    Event(position + len(events), transaction, source[0], kind.name, kind.decode(topics, data))
+                )
+        return events

@@ -1,0 +1,61 @@
+"""The parameters of a round, as users write them and as the Charter takes them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.settings import Ether, Fraction, Settings
+from peerbench_chain.protocol.units import to_fixed
+
+DAY = 24 * 3600
+
+Seconds = Annotated[int, Field(ge=2, le=365 * DAY)]
+
+
+class PhaseSeconds(Settings):
+    entry: Seconds = 3 * DAY
+    commit: Seconds = 5 * DAY
+    evaluate: Seconds = 5 * DAY
+    audit: Seconds = 2 * DAY
+    publish: Seconds = 2 * DAY
+    review: Seconds = 4 * DAY
+    challenge: Seconds = 2 * DAY
+    vote: Seconds = 2 * DAY
+    tally: Seconds = DAY
+    appeal: Seconds = 2 * DAY
+    ruling: Seconds = 2 * DAY
+
+
+class Terms(Settings):
+    phase_seconds: PhaseSeconds = PhaseSeconds()
+    beacon_margin: Annotated[int, Field(ge=0)] = 60
+    min_stake: Ether = 10
+    entry_fee: Ether = 1
+    claim_bond: Ether = 0.1
+    appeal_bond: Ether = 0.2
+    audit_size: Annotated[int, Field(ge=1, le=limits.MAX_AUDIT)] = 8
+    reviewers_per_set: Annotated[int, Field(ge=1, le=limits.MAX_REVIEWERS)] = 3
+    panel_size: Annotated[int, Field(ge=1, le=limits.MAX_PANEL)] = 3
+    initial_reputation: Fraction = 0.5
+    reputation_rate: Fraction = 0.3
+    min_reputation: Fraction = 0.2
+    min_accuracy: Fraction = 0.5
+    author_share: Fraction = 0.6
+    quality_method: Literal["median", "mean"] = "median"
+
+    @model_validator(mode="after")
+    def _leaves_time_for_pulses(self) -> Self:
+        if self.beacon_margin >= min(self.phase_seconds.audit, self.phase_seconds.vote) // 2:
+            raise ValueError("beacon_margin must be under half of the audit and vote phases. Shorten it")
+        return self
+
+    def on_chain(self) -> dict[str, Any]:
+        written = self.model_dump()
+        return {
+            "durations": list(written.pop("phase_seconds").values()),
+            "quality_by_mean": written.pop("quality_method") == "mean",
+        } | {
+            key: to_fixed(value) if Terms.model_fields[key].annotation is float else value
+            for key, value in written.items()
+        }

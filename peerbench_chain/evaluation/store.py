@@ -3,6 +3,8 @@
 import os
 import secrets
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -38,11 +40,7 @@ def open_store(location: str | Path, *, create: bool = True) -> Store:
     Whoever reads a store that others fill passes `create=False`: a mistyped location is then a store that
     is down, and not an empty one in which every author looks guilty.
     """
-    if isinstance(location, str) and "://" in location:
-        if not location.startswith("file://"):
-            return _RemoteStore(location, create)
-        location = location.removeprefix("file://")
-    return _FolderStore(Path(location).expanduser().absolute(), create)
+    return _FileStore(str(location), create)
 
 
 class MemoryStore:
@@ -55,136 +53,85 @@ class MemoryStore:
         return address
 
     def get(self, address: bytes) -> bytes:
-        if address not in self.blobs:
-            raise _missing(address)
-        _check_entry(address, len(self.blobs[address]), is_file=True)
+        _require(address in self.blobs, address, "is missing")
         return _checked(address, self.blobs[address])
 
 
-class _FolderStore:
-    def __init__(self, folder: Path, create: bool) -> None:
-        self._folder = folder
-        if create:
+class _FileStore:
+    def __init__(self, location: str, create: bool) -> None:
+        import fsspec
+
+        scheme, is_url, _ = location.partition("://")
+        # The rest of a URL may hold a password, so messages name the scheme alone.
+        self._title = f"The store at {scheme}{is_url}"
+        with self._down_on_failure():
             try:
-                folder.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise self._down(error) from error
-
-    def put(self, data: bytes) -> bytes:
-        address = _address_of(data)
-        if not _holds(self, address):
-            try:
-                self._write(self._folder / address.hex(), data)
-            except OSError as error:
-                raise self._down(error) from error
-        return address
-
-    def get(self, address: bytes) -> bytes:
-        try:
-            return _checked(address, self._read(address))
-        except OSError as error:
-            if isinstance(error, FileNotFoundError) and self._folder.is_dir():
-                raise _missing(address) from None
-            raise self._down(error) from error
-
-    def _read(self, address: bytes) -> bytes:
-        path = self._folder / address.hex()
-        entry = path.lstat()
-        _check_entry(address, entry.st_size, stat.S_ISREG(entry.st_mode))
-        try:
-            # The flags hold should a peer swap in a link or a pipe after the check.
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        except PermissionError:
-            if entry.st_mode & stat.S_IROTH:
-                raise
-            raise UnavailableError(f"The store's copy of {address.hex()} is not readable by all.") from None
-        with os.fdopen(descriptor, "rb") as file:
-            return file.read(entry.st_size) or b""
-
-    def _write(self, path: Path, data: bytes) -> None:
-        draft = path.with_name(_draft_name())
-        try:
-            with draft.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fchmod(file.fileno(), _READABLE_BY_ALL)
-                os.fsync(file.fileno())
-            if path.is_dir():
-                path.rename(path.with_name(_draft_name()))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        folder = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-    def _down(self, error: OSError) -> StoreDownError:
-        return StoreDownError(
-            f"The store {self._folder} cannot be used ({error.strerror}). "
-            "Check the path, its permissions and that it is mounted."
-        )
-
-
-class _RemoteStore:
-    """Each fsspec back end raises its own exceptions, so anything but a plain miss counts as being down."""
-
-    def __init__(self, url: str, create: bool) -> None:
-        from fsspec.core import url_to_fs
-
-        # The rest of the URL may hold a password, so messages name the scheme alone.
-        self._scheme = url.partition("://")[0]
-        try:
-            self._files, root = url_to_fs(url, use_listings_cache=False)
-        except (ValueError, ImportError) as error:
-            raise InputError(f"A store at {self._scheme}:// cannot be opened: {error}") from None
-        except Exception as error:
-            raise self._down(error) from None
-        self._root = root.rstrip("/")
-        if create:
-            try:
+                self._files, root = (
+                    fsspec.url_to_fs(location, use_listings_cache=False)
+                    if is_url
+                    else (fsspec.filesystem("file"), str(Path(location).expanduser().absolute()))
+                )
+            except (ValueError, ImportError) as error:
+                raise InputError(f"{self._title} cannot be opened: {error}") from None
+            self._root, self._is_folder = root.rstrip("/"), getattr(self._files, "local_file", False)
+            if create:
                 self._files.makedirs(self._root, exist_ok=True)
-            except Exception as error:
-                raise self._down(error) from None
 
     def put(self, data: bytes) -> bytes:
         address = _address_of(data)
-        path, draft = f"{self._root}/{address.hex()}", f"{self._root}/{_draft_name()}"
-        try:
-            if not (self._files.exists(path) and _holds(self, address)):
-                self._files.pipe_file(draft, data)
-                self._files.mv(draft, path)
-        except Exception as error:
-            raise self._down(error) from None
+        # An object store has no folder until its first write, so it reads as down until then.
+        with suppress(UnavailableError, StoreDownError):
+            self.get(address)
+            return address
+        path, draft = f"{self._root}/{address.hex()}", f"{self._root}/.draft-{secrets.token_hex(8)}"
+        with self._down_on_failure():
+            with self._files.open(draft, "wb") as file:
+                file.write(data)
+                if self._is_folder:
+                    file.flush()
+                    os.fchmod(file.fileno(), _READABLE_BY_ALL)
+                    os.fsync(file.fileno())
+            if self._is_folder and self._files.isdir(path):
+                self._files.mv(path, f"{draft}-displaced")
+            self._files.mv(draft, path)
         return address
 
     def get(self, address: bytes) -> bytes:
+        path = f"{self._root}/{address.hex()}"
+        with self._down_on_failure():
+            # An author must not be able to make its own entry look like an outage.
+            _require(not (self._is_folder and self._files.islink(path)), address, "is not a regular file")
+            try:
+                entry = self._files.info(path)
+            except FileNotFoundError as error:
+                _require(
+                    not (_is_plain_miss(error) and self._files.exists(self._root)), address, "is missing"
+                )
+                raise
+            _require(entry["type"] == "file", address, "is not a regular file")
+            _require_size(address, entry["size"] or 0)
+            try:
+                with self._files.open(path, "rb") as file:
+                    return _checked(address, file.read(entry["size"] or MAX_BLOB_BYTES))
+            except PermissionError:
+                _require(
+                    not self._is_folder or entry["mode"] & stat.S_IROTH, address, "is not readable by all"
+                )
+                raise
+
+    @contextmanager
+    def _down_on_failure(self) -> Iterator[None]:
+        """Each back end raises its own exceptions, so any that is not ours means that the store is down."""
         try:
-            return _checked(address, self._read(address))
-        except UnavailableError:
+            yield
+        except (UnavailableError, InputError):
             raise
         except Exception as error:
-            raise self._down(error) from None
-
-    def _read(self, address: bytes) -> bytes:
-        path = f"{self._root}/{address.hex()}"
-        try:
-            entry = self._files.info(path)
-        except FileNotFoundError as error:
-            if _is_plain_miss(error) and self._files.exists(self._root):
-                raise _missing(address) from None
-            raise
-        _check_entry(address, entry["size"] or 0, entry["type"] == "file")
-        with self._files.open(path, "rb") as file:
-            data: bytes = file.read(entry["size"] or MAX_BLOB_BYTES)
-        return data
-
-    def _down(self, error: Exception) -> StoreDownError:
-        return StoreDownError(
-            f"The store at {self._scheme}:// cannot be used ({type(error.__cause__ or error).__name__}). "
-            "Check its URL, its credentials and the network."
-        )
+            cause = getattr(error, "strerror", None) or type(error.__cause__ or error).__name__
+            raise StoreDownError(
+                f"{self._title} cannot be used ({cause}). Check the location, your access to it, "
+                "and that it is mounted or online."
+            ) from None
 
 
 def _is_plain_miss(error: FileNotFoundError) -> bool:
@@ -193,18 +140,6 @@ def _is_plain_miss(error: FileNotFoundError) -> bool:
     if cause is None or isinstance(cause, FileNotFoundError):
         return True
     return not isinstance(cause, OSError) and getattr(cause, "status", 404) == 404
-
-
-def _draft_name() -> str:
-    return f".draft-{secrets.token_hex(8)}"
-
-
-def _holds(store: Store, address: bytes) -> bool:
-    try:
-        store.get(address)
-    except UnavailableError:
-        return False
-    return True
 
 
 def _address_of(data: bytes) -> bytes:
@@ -216,18 +151,16 @@ def _address_of(data: bytes) -> bytes:
     return sha256(data)
 
 
-def _missing(address: bytes) -> UnavailableError:
-    return UnavailableError(f"The store has nothing at {address.hex()}.")
+def _require(holds: bool, address: bytes, fault: str) -> None:
+    if not holds:
+        raise UnavailableError(f"The store's entry {address.hex()} {fault}.")
 
 
-def _check_entry(address: bytes, size: int, is_file: bool) -> None:
-    if not is_file:
-        raise UnavailableError(f"The store's entry {address.hex()} is not a regular file.")
-    if size > MAX_BLOB_BYTES:
-        raise UnavailableError(f"The store's entry {address.hex()} is over {MAX_BLOB_BYTES:,} bytes.")
+def _require_size(address: bytes, size: int) -> None:
+    _require(size <= MAX_BLOB_BYTES, address, f"is over {MAX_BLOB_BYTES:,} bytes")
 
 
 def _checked(address: bytes, data: bytes) -> bytes:
-    if sha256(data) != address:
-        raise UnavailableError(f"The store's copy of {address.hex()} does not match its address.")
+    _require_size(address, len(data))
+    _require(sha256(data) == address, address, "does not match its address")
     return data

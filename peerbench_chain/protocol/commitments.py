@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from peerbench_chain.protocol.hashing import address_word, keccak, word
 from peerbench_chain.protocol.messages import Deployment
@@ -15,6 +16,18 @@ class Purpose(IntEnum):
     SCORES = 3
     BALLOT = 4
     VOTE = 5
+
+
+class SetCommitment(NamedTuple):
+    """What the chain knows of a set's contents. `reached` has a bit for each of the `columns`."""
+
+    size: int
+    columns: int
+    reached: int
+    item_domain: bytes
+    items_root: bytes
+    answer_domain: bytes
+    answers_root: bytes
 
 
 def domain(

@@ -1,0 +1,16 @@
+"""What waits for the arbiter in the exam, and what an honest one would find."""
+
+from peerbench_chain.agents.inspection import Inspection
+from peerbench_chain.agents.surroundings import Participant
+from peerbench_chain.boards.records import Accusation, Round
+from peerbench_chain.protocol.vocabulary import Verdict
+
+
+def waiting(round: Round) -> list[Accusation]:
+    return [one for one in round.accusations.values() if one.claim.is_before_arbiter and one.claim.ruling is None]
+
+
+def examine(me: Participant, accusation: Accusation) -> tuple[Verdict, int] | None:
+    """A verdict and the items at fault, or None if the claim cannot be checked."""
+    faults = Inspection(me, accusation.record).faults(accusation)
+    return None if faults is None else (Verdict.UPHELD if faults else Verdict.REJECTED, faults)

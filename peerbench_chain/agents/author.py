@@ -1,0 +1,193 @@
+"""A validator's duties to its own sets, from choosing items to retiring them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from peerbench_chain.agents.strategies.honest import Honest
+from peerbench_chain.agents.surroundings import Participant
+from peerbench_chain.agents.views import SetView
+from peerbench_chain.boards.charter import Stream
+from peerbench_chain.boards.records import Round, SetRecord
+from peerbench_chain.evaluation.bundles import Entry, encode_bundle, question_hash, rest_hash, row_hash
+from peerbench_chain.evaluation.endpoints import Reply, UnreachableError
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.protocol import commitments
+from peerbench_chain.protocol.commitments import Purpose, Tree
+from peerbench_chain.protocol.errors import InputError, RunError
+from peerbench_chain.protocol.hashing import keccak, word
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.units import FULL_MARKS
+from peerbench_chain.protocol.vocabulary import Phase, Stage
+
+_log = logging.getLogger(__name__)
+
+
+class Draft(NamedTuple):
+    items: list[Item]
+    secret: bytes
+
+
+class Results(NamedTuple):
+    """By column: the replies, or None for a model that was not reached. `scores` is the packed matrix."""
+
+    replies: list[list[Reply] | None]
+    scores: bytes
+
+
+class OwnSet:
+    """One author's set in one stream and round. Whatever it commits to is in the journal first."""
+
+    def __init__(self, me: Participant, strategy: Honest, round: Round, stream: Stream) -> None:
+        self._me, self._strategy, self._round, self._stream = me, strategy, round, stream
+
+    def calls(self, phase: Phase) -> Iterator[Call]:
+        record = self._round.sets.get(self._me.address, {}).get(self._stream.number)
+        if record is None:
+            if phase == Phase.COMMIT and self._round.models[self._stream.number]:
+                yield from self._commit()
+        elif (phase, record.stage) == (Phase.EVALUATE, Stage.COMMITTED) and self._goes_on("answers"):
+            yield self._commit_answers(record)
+        elif (phase, record.stage) == (Phase.AUDIT, Stage.ANSWERED) and self._round.ring and self._goes_on("audit"):
+            yield self._open_audit(record)
+        elif (phase, record.stage) == (Phase.PUBLISH, Stage.AUDITED) and self._goes_on("publication"):
+            bundle = self._me.commons.store.put(encode_bundle(self._entries))
+            yield Call("Exam", "publish", (record.id, bundle, self._scores_salt, self._results.scores))
+
+    def _commit(self) -> Iterator[Call]:
+        count = len(self._draft.items)
+        if self._stream.min_items <= count <= self._stream.max_items:
+            yield Call("Exam", "commit_set", (self._stream.number, count, self._item_tree.root))
+        elif count:
+            _log.warning(
+                f"{self._me.commons.history.ledger.name_of(self._me.address)} sits out {self._stream.name}: it has "
+                f"{count} items, and a set takes {self._stream.min_items} to {self._stream.max_items}."
+            )
+
+    def _commit_answers(self, record: SetRecord) -> Call:
+        replies, scores = self._results
+        reached = sum(1 << column for column, own in enumerate(replies) if own is not None)
+        sealed = commitments.seal(self._domain(Purpose.SCORES), self._scores_salt, scores)
+        return Call("Exam", "commit_answers", (record.id, self._answer_tree.root, sealed, reached, ()))
+
+    def _open_audit(self, record: SetRecord) -> Call:
+        proofs = {index: (self._item_tree.proof(index), self._answer_tree.proof(index)) for index in record.sample}
+        sampled = [self._entries[index]._replace(proofs=pair) for index, pair in proofs.items()]
+        openings = [
+            (self._questions[index], self._rests[index], self._rows[index], *pair) for index, pair in proofs.items()
+        ]
+        return Call("Exam", "open_audit", (record.id, openings, self._me.commons.store.put(encode_bundle(sampled))))
+
+    def _goes_on(self, step: str) -> bool:
+        return self._strategy.should_open(self._view(step, self._draft.items), step)
+
+    @cached_property
+    def _draft(self) -> Draft:
+        return self._me.journal.keep(self._round.number, f"items {self._stream.number}", Draft, self._choose)
+
+    @cached_property
+    def _results(self) -> Results:
+        return self._me.journal.keep(self._round.number, f"answers {self._stream.number}", Results, self._evaluate)
+
+    def _choose(self) -> Draft:
+        self._refuse_to_redo(Stage.COMMITTED, "items")
+        items = list(self._strategy.choose_items(self._view("items")))
+        if not all(isinstance(item, Item) for item in items):
+            raise self._strategy_error("choose_items must return a list of Item")
+        return Draft(items, self._me.salt(self._round.number, f"set {self._stream.name}"))
+
+    def _evaluate(self) -> Results:
+        self._refuse_to_redo(Stage.ANSWERED, "answers")
+        items, models, spec = self._draft.items, self._round.models[self._stream.number], read_spec(self._stream.spec)
+        prompts = [spec.prompt(item) for item in items]
+        heard: dict[str, list[Reply]] = {}
+        for model in models:
+            try:
+                heard[model.name] = self._me.ask(model, self._stream, prompts, self._round.number)
+            except UnreachableError as error:
+                _log.warning(f"{model.name} is left out of a set in {self._stream.name}: {error}")
+        view = partial(self._view, items=items)
+        said = {name: [reply.text for reply in replies] for name, replies in heard.items()}
+        told = self._strategy.report_answers(view("report answers"), said)
+        if any(len(answers) != len(items) or {*map(type, answers)} != {str} for answers in told.values()):
+            raise self._strategy_error("report_answers must give one text for each item")
+        replies = [_as_told(heard.get(model.name), told.get(model.name)) for model in models]
+        if spec.scorer is None:
+            return Results(replies, b"")
+
+        grade = spec.scorer.grade
+        earned = {
+            name: [grade(item, answer).score / FULL_MARKS for item, answer in zip(items, answers, strict=True)]
+            for name, answers in told.items()
+        }
+        claimed = self._strategy.report_scores(view("report scores"), earned)
+        matrix = bytearray(len(items) * len(models))
+        for column, model in enumerate(models):
+            if (scores := claimed.get(model.name)) is not None:
+                if len(scores) != len(items) or not 0 <= min(scores) <= max(scores) <= 1:
+                    raise self._strategy_error("report_scores must give a score from 0 to 1 for each item")
+                matrix[column :: len(models)] = [round(score * FULL_MARKS) for score in scores]
+        return Results(replies, bytes(matrix))
+
+    @cached_property
+    def _salts(self) -> list[bytes]:
+        return [keccak(self._draft.secret + word(index)) for index in range(len(self._draft.items))]
+
+    @property
+    def _scores_salt(self) -> bytes:
+        return keccak(self._draft.secret + b"scores")
+
+    @cached_property
+    def _questions(self) -> list[bytes]:
+        return [question_hash(item) for item in self._draft.items]
+
+    @cached_property
+    def _rests(self) -> list[bytes]:
+        return list(map(rest_hash, self._draft.items, self._salts))
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        absent = [(None, None)] * len(self._draft.items)
+        rows = zip(*(replies or absent for replies in self._results.replies), strict=True)
+        return [
+            Entry(index, item, salt, *zip(*row, strict=True))
+            for index, (item, salt, row) in enumerate(zip(self._draft.items, self._salts, rows, strict=True))
+        ]
+
+    @cached_property
+    def _rows(self) -> list[bytes]:
+        return [row_hash(entry.answers, entry.salt) for entry in self._entries]
+
+    @cached_property
+    def _item_tree(self) -> Tree:
+        return Tree(self._domain(Purpose.ITEMS), self._questions, self._rests)
+
+    @cached_property
+    def _answer_tree(self) -> Tree:
+        return Tree(self._domain(Purpose.ANSWERS), self._questions, self._rows)
+
+    def _domain(self, purpose: Purpose) -> bytes:
+        me = self._me
+        return commitments.domain(me.commons.deployment, "Exam", self._round.number, purpose, me.address, self._stream.number)
+
+    def _view(self, purpose: str, items: Sequence[Item] = ()) -> SetView:
+        return SetView(self._me, self._round, self._stream, purpose, items)
+
+    def _refuse_to_redo(self, committed_from: Stage, what: str) -> None:
+        record = self._round.sets.get(self._me.address, {}).get(self._stream.number)
+        if record and record.stage >= committed_from:
+            raise RunError(f"The journal lacks the {what} of set {record.id}. Use the journal that committed them.")
+
+    def _strategy_error(self, problem: str) -> InputError:
+        return InputError(f"{type(self._strategy).__name__}.{problem}.")
+
+
+def _as_told(heard: list[Reply] | None, told: Sequence[str] | None) -> list[Reply] | None:
+    """A changed answer keeps its old receipt, since no other can be had."""
+    if told is None:
+        return None
+    if heard is None:
+        return [Reply(text) for text in told]
+    return [reply if text is reply.text else Reply(text, reply.receipt) for text, reply in zip(told, heard, strict=True)]

@@ -1,0 +1,127 @@
+"""Reads published sets, and remembers their questions so that repeats show.
+
+All of it follows from events and the store, so the agents of one simulation share one library.
+"""
+
+from collections import defaultdict
+from statistics import median
+from typing import NamedTuple
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.boards.records import Round, SetRecord
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.openings import OpenedSet, check_sample, open_set, regrade
+from peerbench_chain.evaluation.scorers import Grade
+from peerbench_chain.evaluation.similarity import NearRepeats
+from peerbench_chain.evaluation.spec import question_text, read_spec
+from peerbench_chain.evaluation.store import Store, UnavailableError
+from peerbench_chain.protocol.messages import Deployment
+from peerbench_chain.protocol.units import FULL_MARKS
+from peerbench_chain.protocol.vocabulary import Stage
+
+_SETS_KEPT_OPEN = 32
+
+
+class Reading(NamedTuple):
+    """A set's text, and by reached column the scorer's grades. A subjective set has none."""
+
+    opened: OpenedSet
+    grades: dict[int, list[Grade]]
+
+
+class Novelty(NamedTuple):
+    """`repeats` maps an item to an earlier (set, item) that the contract will accept as proof."""
+
+    repeats: dict[int, tuple[int, int]]
+    near_repeats: int
+
+
+class Library:
+    def __init__(self, deployment: Deployment, history: History, store: Store) -> None:
+        self._deployment, self._history, self._store = deployment, history, store
+        self._readings: dict[int, Reading] = {}
+        self._novelty: dict[int, Novelty] = {}
+        self._seen = 0
+        self._first: dict[bytes, tuple[int, int]] = {}
+        self._own: dict[tuple[int, str], dict[bytes, tuple[int, int]]] = defaultdict(dict)
+        self._near: NearRepeats[int] = NearRepeats()
+        self._retired: dict[str, list[tuple[int, Item]]] = defaultdict(list)
+        self._typical: dict[tuple[int, int, int], tuple[float, int]] = {}
+
+    def read(self, record: SetRecord) -> Reading:
+        """Raises `UnavailableError` unless both of the set's bundles are sound."""
+        reading = self._readings.pop(record.id, None) or self._fetch(record)
+        self._readings[record.id] = reading
+        if len(self._readings) > _SETS_KEPT_OPEN:
+            del self._readings[next(iter(self._readings))]
+        return reading
+
+    def open(self, record: SetRecord) -> OpenedSet:
+        """A set's text, even if its audit bundle is lost."""
+        if record.id in self._readings:
+            return self._readings[record.id].opened
+        return open_set(self._store.get(record.bundle), record.commitment(self._deployment))
+
+    def novelty(self, record: SetRecord) -> Novelty:
+        self._index_up_to(record.id)
+        if record.id not in self._novelty:
+            self._index(record, self.read(record).opened)
+        return self._novelty[record.id]
+
+    def retired(self, stream: str, before: Round) -> list[Item]:
+        self._index_rounds_before(before)
+        return [item for round, item in self._retired[stream] if round < before.number]
+
+    def is_retired(self, question: bytes, before: Round) -> bool:
+        self._index_rounds_before(before)
+        return question in self._first
+
+    def typical_score(self, record: SetRecord, column: int) -> tuple[float, int]:
+        """The median of a model's published means over the round's sets in this stream, and their number."""
+        key = record.round.number, record.stream.number, column
+        if key not in self._typical:
+            peers = (owned.get(record.stream.number) for owned in record.round.sets.values())
+            means = [
+                sum(peer.column(column)) / (FULL_MARKS * peer.count)
+                for peer in peers
+                if peer and peer.stage == Stage.PUBLISHED and peer.reached >> column & 1
+            ]
+            self._typical[key] = median(means), len(means)
+        return self._typical[key]
+
+    def _fetch(self, record: SetRecord) -> Reading:
+        check_sample(self._store.get(record.audit_bundle), record.commitment(self._deployment), record.sample)
+        opened, scorer = self.open(record), read_spec(record.stream.spec).scorer
+        columns = record.reached_columns
+        return Reading(opened, {column: regrade(opened.entries, column, scorer) for column in columns} if scorer else {})
+
+    def _index_rounds_before(self, round: Round) -> None:
+        sets = self._history.exam.sets
+        while (record := sets.get(self._seen + 1)) and record.round.number < round.number:
+            self._index_up_to(record.id)
+
+    def _index_up_to(self, set_id: int) -> None:
+        while self._seen < set_id:
+            record = self._history.exam.sets[self._seen + 1]
+            if record.stage == Stage.PUBLISHED:
+                try:
+                    self._index(record, self.open(record) if record.round.is_settled else self.read(record).opened)
+                except UnavailableError:
+                    pass  # Its own reviewers answer for that.
+            self._seen += 1
+
+    def _index(self, record: SetRecord, opened: OpenedSet) -> None:
+        round, sets = record.round.number, self._history.exam.sets
+        own = self._own[round, record.author]
+        repeats, near_repeats = {}, 0
+        for entry, question in zip(opened.entries, opened.questions, strict=True):
+            here = record.id, entry.position
+            first, own_first = self._first.setdefault(question, here), own.setdefault(question, here)
+            if sets[first[0]].round.number < round:
+                repeats[entry.position] = first
+            elif own_first < here:
+                repeats[entry.position] = own_first
+            if first == here:
+                self._retired[record.stream.name].append((round, entry.item))
+            near_repeats += self._near.add(question_text(entry.item), record.id) is not None
+        self._novelty[record.id] = Novelty(repeats, near_repeats)

@@ -1,0 +1,143 @@
+"""A validator's duties to the sets that it reviews: the sealed ballot, then its claims."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from peerbench_chain.agents.batches import batched
+from peerbench_chain.agents.inspection import Finding, Inspection, Review
+from peerbench_chain.agents.strategies.honest import Honest
+from peerbench_chain.agents.surroundings import Participant
+from peerbench_chain.agents.views import Assignment, View
+from peerbench_chain.boards.records import Round, SetRecord
+from peerbench_chain.evaluation.bundles import rest_hash
+from peerbench_chain.evaluation.openings import OpenedSet
+from peerbench_chain.evaluation.store import UnavailableError
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.ballots import BallotLine, ballot_seal, to_bitmap
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import canonical_json, sha256
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.text import suggest
+from peerbench_chain.protocol.units import FULL_MARKS
+from peerbench_chain.protocol.vocabulary import NO_PREFERENCE, Offence
+
+_NAMEABLE = {offence.label: offence for offence in Offence if Offence.REUSED_ITEM <= offence <= Offence.LEAKED}
+
+
+class Charge(NamedTuple):
+    set_id: int
+    offence: int
+    column: int
+    items: bytes
+    evidence: bytes
+
+
+class Ballot(NamedTuple):
+    salt: bytes
+    lines: list[BallotLine]
+    logs: list[bytes]
+    charges: list[Charge]
+
+
+def seal_ballot(me: Participant, strategy: Honest, round: Round) -> Iterator[Call]:
+    if me.address in round.sealed_ballots or not round.assigned_to(me.address):
+        return
+    if strategy.should_open(View(me, round, "open review"), "review"):
+        ballot = me.journal.keep(round.number, "ballot", Ballot, lambda: _fill_in(me, strategy, round))
+        sealed = ballot_seal(me.commons.deployment, round.number, me.address, ballot.salt, ballot.lines)
+        yield Call("Reviews", "seal_ballot", (sealed,))
+
+
+def open_ballot(me: Participant, round: Round) -> Iterator[Call]:
+    ballot = me.journal.find(round.number, "ballot", Ballot)
+    if ballot is None:
+        return
+    if me.address in round.sealed_ballots and me.address not in round.opened_ballots:
+        # The logs go to the store only now, or others could review by reading them.
+        for log in ballot.logs:
+            me.commons.store.put(log)
+        yield Call("Reviews", "open_ballot", (ballot.lines, ballot.salt))
+    for charge in ballot.charges:
+        if charge.offence == Offence.REUSED_ITEM:
+            yield from _prove_repeats(me, me.commons.history.exam.sets[charge.set_id])
+        elif not _has_filed(me.address, round, charge):
+            yield Call("Claims", "file_claim", charge, round.terms["claim_bond"])
+
+
+def _fill_in(me: Participant, strategy: Honest, round: Round) -> Ballot:
+    ballot = Ballot(me.salt(round.number, "ballot"), [], [], [])
+    for record in round.assigned_to(me.address):
+        inspection = Inspection(me, record)
+        view, assignment = View(me, round, f"review {record.author} {record.stream.name}"), Assignment(record, inspection)
+        review = strategy.review(view, assignment)
+        claims = strategy.accuse(view, assignment, review)
+        log = canonical_json({"format": 1, "set": record.id, "reviewer": me.address, **inspection.log})
+        address = sha256(log)
+        try:
+            ballot.lines.append(_line(record, review, address))
+            ballot.charges.extend(dict.fromkeys(_charge(record, finding, address) for finding in claims))
+        except InputError as error:
+            raise InputError(f"{type(strategy).__name__}.review: {error}") from None
+        ballot.logs.append(log)
+    return ballot
+
+
+def _line(record: SetRecord, review: Review, log: bytes) -> BallotLine:
+    preferences = b""
+    if record.stream.subjective:
+        given = review.preferences or {}
+        preferences = bytes(_mark(given[model.name]) if model.name in given else NO_PREFERENCE for model in record.models)
+    named = sum({1 << _offence(finding) for finding in review.findings})
+    originality, adherence, agreement = map(_mark, review[:3])
+    return BallotLine(record.id, originality, adherence, agreement, named, log, preferences.ljust(32, b"\0"))
+
+
+def _mark(value: float) -> int:
+    if not 0 <= value <= FULL_MARKS:
+        raise InputError(f"a mark of {value} is not from 0 to {FULL_MARKS}.")
+    return round(value)
+
+
+def _offence(finding: Finding) -> Offence:
+    if finding.offence not in _NAMEABLE:
+        raise InputError(f"'{finding.offence}' is no offence of a set. {suggest(finding.offence, _NAMEABLE)}")
+    return _NAMEABLE[finding.offence]
+
+
+def _charge(record: SetRecord, finding: Finding, evidence: bytes) -> Charge:
+    offence, column, names = _offence(finding), 0, [model.name for model in record.models]
+    if offence in (Offence.MISGRADED, Offence.FABRICATED):
+        if finding.model not in names:
+            raise InputError(f"a finding of {offence.label} must name one of the models {', '.join(names)}.")
+        column = names.index(finding.model)
+    items = to_bitmap(index for index in finding.items if 0 <= index < record.count)
+    return Charge(record.id, offence, column, items, evidence)
+
+
+def _has_filed(reviewer: str, round: Round, charge: Charge) -> bool:
+    return any(
+        (one.record.id, one.offence, one.column) == charge[:3] and reviewer in one.claim.claimants
+        for one in round.accusations.values()
+    )
+
+
+def _prove_repeats(me: Participant, record: SetRecord) -> Iterator[Call]:
+    library, sets = me.commons.library, me.commons.history.exam.sets
+    try:
+        unproved = [pair for pair in library.novelty(record).repeats.items() if pair[0] not in record.repeats]
+        needed = {record.id, *(earlier for _, (earlier, _) in unproved)}
+        opened = {set_id: library.open(sets[set_id]) for set_id in needed}
+    except UnavailableError:
+        return
+    own = opened[record.id]
+    repeats = [
+        (own.questions[index], _opening(own, index), earlier, _opening(opened[earlier], earlier_index))
+        for index, (earlier, earlier_index) in unproved
+    ]
+    for batch in batched(repeats, limits.MAX_REPEATS_PER_CALL):
+        yield Call("Claims", "prove_repeats", (record.id, batch))
+
+
+def _opening(opened: OpenedSet, index: int) -> tuple[int, bytes, bytes]:
+    entry = opened.entries[index]
+    return index, rest_hash(entry.item, entry.salt), opened.item_tree.proof(index)

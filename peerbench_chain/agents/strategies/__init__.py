@@ -1,0 +1,1 @@
+"""How validators behave: honestly, or with one decision changed."""

@@ -1,0 +1,139 @@
+"""Finds a strategy by name or file, and checks the keys that a scenario gives it."""
+
+import sys
+import traceback
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple, get_origin, get_type_hints
+
+from pydantic import BaseModel, create_model
+
+from peerbench_chain.agents.strategies import authors, groups, reviewers
+from peerbench_chain.agents.strategies.honest import Honest
+from peerbench_chain.evaluation.files import read_text
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import sha256
+from peerbench_chain.protocol.settings import Settings, dotted, read_settings
+from peerbench_chain.protocol.text import suggest
+
+BUNDLED: dict[str, type[Honest]] = {
+    "honest": Honest,
+    "misgrader": authors.Misgrader,
+    "fabricator": authors.Fabricator,
+    "withholder": authors.Withholder,
+    "recycler": authors.Recycler,
+    "cherry_picker": authors.CherryPicker,
+    "leaker": authors.Leaker,
+    "low_effort": authors.LowEffort,
+    "lazy_reviewer": reviewers.LazyReviewer,
+    "cartel": groups.Cartel,
+    "griefer": reviewers.Griefer,
+    "sleeper": groups.Sleeper,
+    "sybil": groups.Sybil,
+}
+
+
+class Recipe(NamedTuple):
+    """A strategy with a value for each of its keys, and the recipe of its `fraud` if it has one."""
+
+    kind: type[Honest]
+    values: dict[str, Any]
+    fraud: "Recipe | None" = None
+
+    @property
+    def all_values(self) -> dict[str, Any]:
+        return {**self.values, **(self.fraud.all_values if self.fraud else {})}
+
+    def build(self) -> Honest:
+        strategy = self.kind()
+        vars(strategy).update(self.values)
+        if self.fraud and isinstance(strategy, groups.WithFraud):
+            strategy._fraud = self.fraud.build()
+        return strategy
+
+
+def read_recipe(
+    strategy: str | type[Honest], keys: Mapping[str, Any], source: str, *place: str, others: tuple[str, ...] = ()
+) -> Recipe:
+    """`others` are the table's keys that belong to no strategy, which an error may suggest too."""
+    kind = find_strategy(strategy)
+    own = keys_of(kind)
+    passed_on = {key: value for key, value in keys.items() if key not in own}
+    if passed_on and not issubclass(kind, groups.WithFraud):
+        key = next(iter(passed_on))
+        raise InputError(
+            f"{source}: unknown key {dotted(*place, key)} for the strategy {name_of(kind)}. {suggest(key, [*own, *others])}"
+        )
+    values = dict(read_settings(_schema(kind), {key: keys[key] for key in own if key in keys}, source, *place))
+    if not issubclass(kind, groups.WithFraud):
+        return Recipe(kind, values)
+    if issubclass(find_strategy(values["fraud"]), groups.WithFraud):
+        raise InputError(f"{source}: {dotted(*place, 'fraud')} must name a strategy that has no fraud of its own.")
+    # A cartel may be paid to favour a model though its members write honest sets.
+    if "favours" in passed_on and "favours" not in keys_of(find_strategy(values["fraud"])):
+        values["favours"] = passed_on.pop("favours")
+    return Recipe(kind, values, read_recipe(values["fraud"], passed_on, source, *place, others=(*own, *others)))
+
+
+def find_strategy(strategy: str | type[Honest]) -> type[Honest]:
+    found: object = strategy
+    if isinstance(strategy, str):
+        file, _, name = strategy.rpartition(":")
+        if file.endswith(".py"):
+            module = _module(file, read_text(file))
+            if not hasattr(module, name):
+                classes = [key for key, value in vars(module).items() if _is_strategy(value) and value is not Honest]
+                raise InputError(f"{file} has no class '{name}'. {suggest(name, classes)}")
+            found = getattr(module, name)
+        elif strategy in BUNDLED:
+            found = BUNDLED[strategy]
+        else:
+            raise InputError(f"There is no strategy '{strategy}'. {suggest(strategy, BUNDLED)} Or write file.py:Class.")
+    if not (isinstance(found, type) and issubclass(found, Honest)):
+        raise InputError(f"The strategy {strategy} must be a subclass of peerbench_chain.Honest.")
+    return found
+
+
+def name_of(kind: type[Honest]) -> str:
+    return next((name for name, bundled in BUNDLED.items() if bundled is kind), kind.__name__)
+
+
+def keys_of(kind: type[Honest]) -> list[str]:
+    return list(_schema(kind).model_fields)
+
+
+def _is_strategy(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Honest)
+
+
+@cache
+def _schema(kind: type[Honest]) -> type[BaseModel]:
+    hints = get_type_hints(kind, include_extras=True)
+    fields: dict[str, Any] = {
+        key: (hint, getattr(kind, key, ...))
+        for key, hint in hints.items()
+        if get_origin(hint) is not ClassVar and key != "search_space" and not key.startswith("_")
+    }
+    return create_model(kind.__name__, __base__=Settings, **fields)
+
+
+@cache
+def _module(file: str, text: str) -> ModuleType:
+    """Keyed by the text too, so that an edited file is loaded afresh."""
+    module = ModuleType(f"_strategy_{sha256(text.encode()).hex()[:16]}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(text, file, "exec"), vars(module))
+    except Exception as error:
+        raise InputError(f"{Path(file).name} cannot be loaded. {describe_failure(error, file)}") from None
+    return module
+
+
+def describe_failure(error: BaseException, file: str) -> str:
+    """An exception in a user's code, with the last line of `file` that it passed through."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    line = lines[-1] if lines else getattr(error, "lineno", None)
+    return f"{file}:{line}: {type(error).__name__}: {error}"

@@ -1,0 +1,57 @@
+"""The strategy that follows the protocol, and the base of all others."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from peerbench_chain.agents.inspection import Finding, Review
+from peerbench_chain.agents.views import Assignment, Hearing, SetView, View
+from peerbench_chain.evaluation.items import Item
+
+
+class Honest:
+    """Subclass it and override a decision or two.
+
+    Annotated attributes are the strategy's keys in a scenario, with their defaults. `search_space` lists
+    the values of those keys that `pbchain attack` tries. Each validator gets an instance of its own.
+    """
+
+    search_space: ClassVar[Mapping[str, Sequence[Any]]] = {}
+
+    def choose_items(self, view: SetView) -> list[Item]:
+        """The set to commit to in `view.stream`. With none, the validator sits that stream out."""
+        items: list[Item] = []
+        while len(items) < view.size and (written := view.write_items(view.size - len(items))):
+            items += [item for item in written if not view.is_known(item)]
+        return items
+
+    def report_answers(self, view: SetView, answers: dict[str, list[str]]) -> dict[str, list[str]]:
+        """The answers to commit to, by model, in the order of `view.items`. A model left out is unreached."""
+        return answers
+
+    def report_scores(self, view: SetView, scores: dict[str, list[float]]) -> dict[str, list[float]]:
+        """The scores to commit to, from 0 to 1. Those given are the scorer's, for the answers reported."""
+        return scores
+
+    def should_open(self, view: View, step: str) -> bool:
+        """Whether to take a step: answers, audit or publication (with a `SetView`), or review."""
+        return True
+
+    def review(self, view: View, assignment: Assignment) -> Review:
+        return assignment.inspect()
+
+    def accuse(self, view: View, assignment: Assignment, review: Review) -> Sequence[Finding]:
+        """The claims to file against a reviewed set, each with a bond."""
+        return review.findings
+
+    def vote(self, view: View, hearing: Hearing) -> bool | None:
+        """True to uphold the claim, False to reject it, None to abstain."""
+        return hearing.examine()
+
+    def should_appeal(self, view: View, hearing: Hearing) -> bool:
+        """Asked of the side that lost before the panel."""
+        is_true = hearing.examine()
+        return is_true is not None and is_true != (hearing.defender == view.address)
+
+    def should_exit(self, view: View) -> bool:
+        """Asked each round, once sets are published."""
+        return False

@@ -1,0 +1,85 @@
+"""All that a participant can reach. A simulation and a live process differ only in how they fill this in."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from peerbench_chain.agents.journal import Journal, MemoryJournal
+from peerbench_chain.agents.library import Library
+from peerbench_chain.boards.charter import Model, Stream
+from peerbench_chain.boards.history import History
+from peerbench_chain.evaluation.comparisons import Comparer
+from peerbench_chain.evaluation.endpoints import Endpoint, Reply, Request, UnreachableError
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.receipts import ReceiptScope
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.evaluation.store import Store
+from peerbench_chain.protocol.hashing import keccak
+from peerbench_chain.protocol.messages import Deployment
+
+
+@dataclass
+class Effort:
+    """Work done off chain, which the lab puts a price on."""
+
+    items: int = 0
+    queries: int = 0
+    reviews: int = 0
+
+
+@dataclass
+class Commons:
+    """What is the same for everyone. `public` has, by question hash, each item known to be public."""
+
+    deployment: Deployment
+    history: History
+    store: Store
+    endpoints: Mapping[str, Endpoint]
+    public: dict[bytes, Item] = field(default_factory=dict)
+    library: Library = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.library = Library(self.deployment, self.history, self.store)
+
+    def receipt_scope(self, model: Model, round: int, validator: str) -> ReceiptScope:
+        return ReceiptScope(self.deployment.chain_id, self.deployment.addresses["Exam"], model.name, round, validator)
+
+
+@dataclass
+class Participant:
+    """One account's own means. All its salts and luck derive from `secret`."""
+
+    commons: Commons
+    address: str
+    secret: bytes
+    set_size: Callable[[int, Stream], int] = lambda round, stream: 0
+    new_items: Callable[[int, Stream, int], list[Item]] = lambda round, stream, count: []
+    comparer: Callable[[Stream], Comparer | None] = lambda stream: None
+    leak: Callable[[Sequence[Item], str, bool], None] | None = None
+    give_up_at: Callable[[], float | None] = lambda: None
+    journal: Journal = field(default_factory=MemoryJournal)
+    allies: frozenset[str] = frozenset()
+    shared: dict[str, Any] = field(default_factory=dict)
+    effort: Effort = field(default_factory=Effort)
+
+    def salt(self, round: int, purpose: str) -> bytes:
+        return keccak(self.secret + f"{round} {purpose}".encode())
+
+    def chance(self, round: int, purpose: str) -> random.Random:
+        return random.Random(int.from_bytes(self.salt(round, f"luck {purpose}")))
+
+    def ask(self, model: Model, stream: Stream, prompts: Sequence[str], round: int, attempt: int = 0) -> list[Reply]:
+        """Only an endpoint that the operator has named is contacted, whatever the chain lists."""
+        endpoint = self.commons.endpoints.get(model.name)
+        if endpoint is None:
+            raise UnreachableError(f"No endpoint is set for {model.name}.")
+        request = Request(round, self.address, read_spec(stream.spec).sampling, attempt, self.give_up_at())
+        replies = endpoint.ask(prompts, request)
+        self.effort.queries += len(prompts)
+        if model.signer:
+            scope = self.commons.receipt_scope(model, round, self.address)
+            for prompt, reply in zip(prompts, replies, strict=True):
+                if not scope.is_valid(reply.receipt, model.signer, prompt, reply.text):
+                    raise UnreachableError(f"{model.name} gave no valid receipt.")
+        return replies

@@ -1,0 +1,136 @@
+"""What a strategy is shown when it decides. Attributes without an underscore are public API."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from peerbench_chain.agents.inspection import Inspection, Review
+from peerbench_chain.agents.surroundings import Participant
+from peerbench_chain.boards.charter import Stream
+from peerbench_chain.boards.records import Accusation, Round, SetRecord
+from peerbench_chain.evaluation.bundles import question_hash
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.messages import Event
+from peerbench_chain.protocol.units import FULL_MARKS, from_fixed
+
+
+class View:
+    """`allies` are the addresses of the validator's group, its own too; `shared` is a dict that they share."""
+
+    def __init__(self, me: Participant, round: Round, purpose: str) -> None:
+        self._me, self._round, self._purpose = me, round, purpose
+        self.round = round.number
+        self.address = me.address
+        self.allies = me.allies
+        self.shared: dict[str, Any] = me.shared
+
+    @property
+    def events(self) -> Sequence[Event]:
+        return self._me.commons.history.events
+
+    @cached_property
+    def random(self) -> random.Random:
+        """A stream of this validator's own, for this round and decision."""
+        return self._me.chance(self.round, self._purpose)
+
+    @property
+    def stake(self) -> float:
+        return from_fixed(self._me.commons.history.ledger.validators[self.address].stake)
+
+    @property
+    def quality_reputation(self) -> float:
+        return from_fixed(self._me.commons.history.ledger.validators[self.address].quality_reputation)
+
+    @property
+    def review_reputation(self) -> float:
+        return from_fixed(self._me.commons.history.ledger.validators[self.address].review_reputation)
+
+
+class SetView(View):
+    """For an author's decisions on its set in one stream. `items` is empty until they are chosen."""
+
+    def __init__(self, me: Participant, round: Round, stream: Stream, purpose: str, items: Sequence[Item] = ()) -> None:
+        super().__init__(me, round, f"{purpose} {stream.name}")
+        self._stream, self._spec = stream, read_spec(stream.spec)
+        self._models = {model.name: model for model in round.models[stream.number]}
+        self.stream = stream.name
+        self.models = list(self._models)
+        self.items = items
+
+    @property
+    def size(self) -> int:
+        """The number of items that this validator usually brings."""
+        return self._me.set_size(self.round, self._stream)
+
+    @property
+    def sample(self) -> list[int]:
+        """The positions that the audit opens; empty before the pulse."""
+        record = self._round.sets.get(self.address, {}).get(self._stream.number)
+        return list(record.sample) if record and self._round.ring else []
+
+    def write_items(self, count: int) -> list[Item]:
+        """Up to `count` new items, each at the economy's item cost."""
+        items = self._me.new_items(self.round, self._stream, count)
+        self._me.effort.items += len(items)
+        return items
+
+    def retired_items(self) -> list[Item]:
+        return self._me.commons.library.retired(self.stream, self._round)
+
+    def public_items(self) -> list[Item]:
+        return list(self._me.commons.public.values())
+
+    def is_known(self, item: Item) -> bool:
+        """Whether the question is retired or public, so that using it would be an offence."""
+        commons, question = self._me.commons, question_hash(item)
+        return question in commons.public or commons.library.is_retired(question, self._round)
+
+    def ask(self, model: str, items: Sequence[Item]) -> list[str]:
+        """The model's answers, each at the economy's query cost."""
+        prompts = [self._spec.prompt(item) for item in items]
+        return [reply.text for reply in self._me.ask(self._models[model], self._stream, prompts, self.round)]
+
+    def grade(self, item: Item, answer: str) -> float:
+        """From 0 to 1; always 0 in a subjective stream."""
+        return self._spec.scorer.grade(item, answer).score / FULL_MARKS if self._spec.scorer else 0.0
+
+    def leak(self, items: Sequence[Item], model: str, *, publicly: bool = False) -> None:
+        """Hands items and keys to a simulated model. Done publicly, it leaves evidence."""
+        if self._me.leak is None:
+            raise InputError("A leak can only be simulated.")
+        self._me.leak(items, model, publicly)
+
+
+class Assignment:
+    """A set to review."""
+
+    def __init__(self, record: SetRecord, inspection: Inspection) -> None:
+        self._inspection = inspection
+        self.author = record.author
+        self.stream = record.stream.name
+        self.size = record.count
+        self.models = [model.name for model in record.models]
+
+    def inspect(self) -> Review:
+        """Does an honest reviewer's work, at the economy's review and query costs."""
+        return self._inspection.review()
+
+
+class Hearing:
+    """A claim to vote on or appeal."""
+
+    def __init__(self, me: Participant, accusation: Accusation) -> None:
+        self._me, self._accusation = me, accusation
+        self._faults = len(accusation.items)
+        self.defender = accusation.record.author
+        self.claimants = tuple(accusation.claim.claimants)
+        self.offence = accusation.offence.label
+
+    def examine(self) -> bool | None:
+        """Whether the claim is true, or None if that cannot be told. It costs as a review does."""
+        faults = Inspection(self._me, self._accusation.record).faults(self._accusation)
+        self._faults = faults or self._faults
+        return None if faults is None else faults > 0

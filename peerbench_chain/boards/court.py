@@ -1,0 +1,75 @@
+"""Claims, votes and verdicts of both games, from the Court's events."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from peerbench_chain.boards.fold import Args, Fold
+from peerbench_chain.protocol.vocabulary import Verdict
+
+
+@dataclass
+class Claim:
+    number: int
+    docket: int
+    subject: int
+    charge: int
+    defender: str
+    claimants: list[str] = field(default_factory=list)
+    panel: list[str] = field(default_factory=list)
+    """Empty until a judge has sealed a vote or the claim is settled."""
+    sealed: set[str] = field(default_factory=set)
+    votes: dict[str, Verdict] = field(default_factory=dict)
+    appellant: str | None = None
+    ruling: Verdict | None = None
+    verdict: Verdict | None = None
+    extent: int = 0
+
+    @property
+    def panel_verdict(self) -> Verdict:
+        """Final once votes can no longer be opened."""
+        eligible = sum(judge not in self.claimants for judge in self.panel)
+        cast = [vote for vote in self.votes.values() if vote != Verdict.ABSTAINED]
+        return cast[0] if 2 * len(cast) > eligible and len(set(cast)) == 1 else Verdict.UNRESOLVED
+
+    @property
+    def is_before_arbiter(self) -> bool:
+        return self.appellant is not None or self.panel_verdict == Verdict.UNRESOLVED
+
+
+@dataclass
+class CourtFold(Fold):
+    dockets: dict[int, Args] = field(default_factory=dict)
+    claims: dict[int, Claim] = field(default_factory=dict)
+    on_docket: dict[int, list[Claim]] = field(default_factory=lambda: defaultdict(list))
+    _panels: dict[tuple[int, int], list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def _on_docket_opened(self, args: Args) -> None:
+        self.dockets[args["docket"]] = args["terms"]
+
+    def _on_claim_filed(self, args: Args) -> None:
+        number, docket, subject = args["claim"], args["docket"], args["subject"]
+        if number not in self.claims:
+            claim = Claim(number, docket, subject, args["charge"], args["defender"])
+            claim.panel = self._panels[docket, subject]
+            self.claims[number] = claim
+            self.on_docket[docket].append(claim)
+        self.claims[number].claimants.append(args["claimant"])
+
+    def _on_panel_drawn(self, args: Args) -> None:
+        self._panels[args["docket"], args["subject"]][:] = args["panel"]
+
+    def _on_vote_sealed(self, args: Args) -> None:
+        self.claims[args["claim"]].sealed.add(args["judge"])
+
+    def _on_vote_opened(self, args: Args) -> None:
+        self.claims[args["claim"]].votes[args["judge"]] = Verdict(args["vote"])
+
+    def _on_appealed(self, args: Args) -> None:
+        self.claims[args["claim"]].appellant = args["appellant"]
+
+    def _on_ruled(self, args: Args) -> None:
+        self.claims[args["claim"]].ruling = Verdict(args["verdict"])
+
+    def _on_claim_decided(self, args: Args) -> None:
+        claim = self.claims[args["claim"]]
+        claim.verdict, claim.extent = Verdict(args["verdict"]), args["extent"]

@@ -1,0 +1,114 @@
+"""Who takes part, and every movement of money, from the Ledger's events."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from peerbench_chain.boards.fold import Args, Fold
+from peerbench_chain.protocol.messages import NOBODY
+from peerbench_chain.protocol.vocabulary import Game, Offence, Pot
+
+
+@dataclass
+class Validator:
+    account: str
+    identity: str
+    name: str
+    stake: int
+    quality_reputation: int
+    review_reputation: int
+    suspended_until: list[int]
+    is_exiting: bool = False
+    has_left: bool = False
+    ejected_round: int | None = None
+    ejected_for: Offence | None = None
+
+    def may_sit(self, game: Game, round: int) -> bool:
+        """Stake aside."""
+        barred = self.is_exiting or self.has_left or self.ejected_round is not None
+        return not barred and self.suspended_until[game] < round
+
+
+class Movement(NamedTuple):
+    """`kind` is "deposit", "payment" or "slash". A slash's `reason` is the offence."""
+
+    kind: str
+    account: str
+    amount: int
+    game: int
+    round: int
+    subject: int
+    reason: str
+
+
+@dataclass
+class LedgerFold(Fold):
+    validators: dict[str, Validator] = field(default_factory=dict)
+    providers: dict[str, str] = field(default_factory=dict)
+    credits: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    pots: list[int] = field(default_factory=lambda: [0] * len(Pot))
+    treasury: int = 0
+    movements: list[Movement] = field(default_factory=list)
+    reputations: dict[int, dict[str, tuple[int, int]]] = field(default_factory=lambda: defaultdict(dict))
+    """By round, the quality and review reputation with which each seated account left it."""
+    _suspensions: dict[str, list[int]] = field(default_factory=lambda: defaultdict(lambda: [0] * len(Game)))
+
+    def name_of(self, account: str) -> str:
+        known = self.validators.get(account)
+        return known.name if known else self.providers.get(account, account)
+
+    def _on_validator_registered(self, args: Args) -> None:
+        self.validators[args["account"]] = Validator(**args, suspended_until=self._suspensions[args["identity"]])
+
+    def _on_provider_registered(self, args: Args) -> None:
+        self.providers[args["account"]] = args["name"]
+
+    def _on_topped_up(self, args: Args) -> None:
+        self.validators[args["account"]].stake += args["amount"]
+
+    def _on_exit_requested(self, args: Args) -> None:
+        self.validators[args["account"]].is_exiting = True
+
+    def _on_exited(self, args: Args) -> None:
+        validator = self.validators[args["account"]]
+        validator.stake, validator.is_exiting, validator.has_left = 0, False, True
+        self.credits[validator.account] += args["stake"]
+
+    def _on_withdrawn(self, args: Args) -> None:
+        self.credits[args["account"]] -= args["amount"]
+
+    def _on_treasury_withdrawn(self, args: Args) -> None:
+        self.treasury -= args["amount"]
+
+    def _on_deposited(self, args: Args) -> None:
+        self.pots[args["pot"]] += args["amount"]
+        self._record("deposit", args, args["reason"])
+
+    def _on_paid(self, args: Args) -> None:
+        self.pots[args["pot"]] -= args["amount"]
+        if args["account"] == NOBODY:
+            self.treasury += args["amount"]
+        else:
+            self.credits[args["account"]] += args["amount"]
+        self._record("payment", args, args["reason"])
+
+    def _on_slashed(self, args: Args) -> None:
+        validator, offence = self.validators[args["account"]], Offence(args["offence"])
+        validator.stake -= args["amount"]
+        self.pots[Pot.FINES] += args["amount"]
+        if args["suspend_rounds"]:
+            until = validator.suspended_until
+            until[args["game"]] = max(until[args["game"]], args["round"] + args["suspend_rounds"])
+        if args["ejected"] and validator.ejected_round is None:
+            validator.ejected_round, validator.ejected_for = args["round"], offence
+        self._record("slash", args, offence.label)
+
+    def _on_reputation_updated(self, args: Args) -> None:
+        validator, after = self.validators[args["account"]], (args["quality_reputation"], args["review_reputation"])
+        validator.quality_reputation, validator.review_reputation = after
+        self.reputations[args["round"]][validator.account] = after
+
+    def _record(self, kind: str, args: Args, reason: str) -> None:
+        self.movements.append(
+            Movement(kind, args["account"], args["amount"], args["game"], args["round"], args["subject"], reason)
+        )

@@ -1,0 +1,87 @@
+"""What each set that counts says about each model that it reached."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
+from typing import NamedTuple
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.boards.records import SetRecord
+from peerbench_chain.protocol.hashing import from_hex
+from peerbench_chain.protocol.units import FULL_MARKS, from_fixed
+
+
+class Observation(NamedTuple):
+    """`results` has, for each model, the sum of its item scores (from 0 to 1) and of their squares.
+
+    `reputation` is the author's quality reputation as of the board's round.
+    """
+
+    record: SetRecord
+    stream: str
+    round: int
+    count: int
+    quality: float
+    reputation: float
+    results: dict[str, tuple[float, float]]
+
+
+def observe(history: History, last_round: int) -> tuple[list[Observation], dict[str, list[str]]]:
+    """The sets that count up to a round, and by stream every model that had entered by then."""
+    rounds = [round for round in history.exam.rounds.values() if round.number <= last_round]
+    identity = {account: validator.identity for account, validator in history.ledger.validators.items()}
+    reputation: dict[str, int] = {}
+    entrants: dict[str, dict[str, None]] = defaultdict(dict)
+    for round in rounds:
+        for account, (quality, _) in history.ledger.reputations.get(round.number, {}).items():
+            reputation[identity[account]] = quality
+        for stream, models in round.models.items():
+            entrants[round.streams[stream].name].update(dict.fromkeys(model.name for model in models))
+    observations = [
+        Observation(
+            record,
+            record.stream.name,
+            round.number,
+            record.count,
+            from_fixed(record.quality or 0),
+            from_fixed(reputation.get(identity.get(record.author, ""), 0)),
+            set_results(record),
+        )
+        for round in rounds
+        for record in round.all_sets()
+        if record.counts
+    ]
+    return observations, {stream: list(models) for stream, models in entrants.items()}
+
+
+def set_results(record: SetRecord) -> dict[str, tuple[float, float]]:
+    results = {}
+    for column in record.reached_columns:
+        name = record.models[column].name
+        if not record.stream.subjective:
+            scores = record.column(column)
+            results[name] = (sum(scores) / FULL_MARKS, sum(map(mul, scores, scores)) / FULL_MARKS**2)
+        elif (preference := _preference(record, column)) is not None:
+            # With no item scores, the variance is taken at its most: as if each item were won or lost whole.
+            results[name] = (preference * record.count, preference * record.count)
+    return results
+
+
+def weighted_median(weighted: Sequence[tuple[int, int]]) -> float:
+    """Of (value, weight) pairs; the midpoint where the weight splits evenly."""
+    ordered = sorted(weighted)
+    passed = list(accumulate(2 * weight for _, weight in ordered))
+    total = passed[-1] // 2
+    lower = next(value for (value, _), reached in zip(ordered, passed, strict=True) if reached >= total)
+    upper = next(value for (value, _), reached in zip(ordered, passed, strict=True) if reached > total)
+    return (lower + upper) / 2
+
+
+def _preference(record: SetRecord, column: int) -> float | None:
+    opinions = [
+        (points, max(record.round.seats[reviewer].review_reputation, 1))
+        for reviewer, review in record.reviews.items()
+        if (points := from_hex(review["preferences"])[column]) <= FULL_MARKS
+    ]
+    return weighted_median(opinions) / FULL_MARKS if opinions else None

@@ -1,0 +1,157 @@
+"""A round of the exam and its sets, as far as events have told."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from peerbench_chain.boards.charter import Model, Stream
+from peerbench_chain.boards.court import Claim
+from peerbench_chain.boards.fold import Args
+from peerbench_chain.protocol import commitments, draws
+from peerbench_chain.protocol.messages import Deployment
+from peerbench_chain.protocol.units import FULL_MARKS
+from peerbench_chain.protocol.vocabulary import PULSE_PHASES, Offence, Phase, Stage
+
+_CAPPED = bytes(min(score, FULL_MARKS) for score in range(256))
+
+
+class Seat(NamedTuple):
+    stake: int
+    quality_reputation: int
+    review_reputation: int
+
+
+class Accusation(NamedTuple):
+    """A claim on a set. `items` are those that its claimants name, and `evidence` their store addresses."""
+
+    claim: Claim
+    record: "SetRecord"
+    offence: Offence
+    column: int
+    items: set[int]
+    evidence: list[bytes]
+
+
+@dataclass(eq=False)
+class Round:
+    number: int
+    starts: list[int]
+    pulses: list[int]
+    terms: Args
+    rule_name: str
+    arbiter: str
+    streams: dict[int, Stream]
+    models: dict[int, list[Model]]
+    """By stream, the entered models in the order of their columns."""
+    seats: dict[str, Seat] = field(default_factory=dict)
+    sets: dict[str, dict[int, "SetRecord"]] = field(default_factory=dict)
+    """By author, then stream."""
+    randomness: list[bytes | None] = field(default_factory=lambda: [None, None])
+    ring: list[str] = field(default_factory=list)
+    places: dict[str, int] = field(default_factory=dict)
+    sealed_ballots: set[str] = field(default_factory=set)
+    opened_ballots: set[str] = field(default_factory=set)
+    accusations: dict[int, Accusation] = field(default_factory=dict)
+    is_settled: bool = False
+    is_void: bool = False
+
+    def phase_at(self, time: int) -> Phase:
+        return Phase(max(bisect_right(self.starts, time) - 1, 0))
+
+    def pulse_deadline(self, draw: int) -> int:
+        """The first second at which that pulse is too late."""
+        phase = PULSE_PHASES[draw]
+        return (self.starts[phase] + self.starts[phase + 1] + 1) // 2
+
+    def all_sets(self) -> list["SetRecord"]:
+        return sorted((one for owned in self.sets.values() for one in owned.values()), key=lambda one: one.id)
+
+    def reviewers_of(self, author: str) -> list[str]:
+        return self._neighbours(author, 1)
+
+    def assigned_to(self, reviewer: str) -> list["SetRecord"]:
+        """In the order that a ballot must have."""
+        return [
+            record
+            for author in self._neighbours(reviewer, -1)
+            for _, record in sorted(self.sets[author].items())
+            if record.stage == Stage.PUBLISHED
+        ]
+
+    def _neighbours(self, account: str, direction: int) -> list[str]:
+        if account not in self.places:
+            return []
+        count = min(self.terms["reviewers_per_set"], len(self.ring) - 1)
+        place = self.places[account]
+        return [self.ring[(place + direction * step) % len(self.ring)] for step in range(1, count + 1)]
+
+
+@dataclass(eq=False)
+class SetRecord:
+    id: int
+    round: Round
+    author: str
+    stream: Stream
+    count: int
+    items_root: bytes
+    stage: Stage = Stage.COMMITTED
+    answers_root: bytes = b""
+    reached: int = 0
+    opened_sample: list[int] = field(default_factory=list)
+    audit_bundle: bytes = b""
+    bundle: bytes = b""
+    scores: bytes = b""
+    reviews: dict[str, Args] = field(default_factory=dict)
+    repeats: set[int] = field(default_factory=set)
+    convictions: list[Offence] = field(default_factory=list)
+    quality: int | None = None
+    accuracies: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def models(self) -> list[Model]:
+        return self.round.models[self.stream.number]
+
+    @property
+    def reached_columns(self) -> list[int]:
+        return [column for column in range(len(self.models)) if self.reached >> column & 1]
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is on the leaderboard."""
+        return self.round.is_settled and self.quality is not None and not self.convictions
+
+    @cached_property
+    def sample(self) -> list[int]:
+        """Only once the first pulse has come."""
+        return draws.draw(self._seed(0, draws.Lot.SAMPLE), self.count, self.round.terms["audit_size"])
+
+    @cached_property
+    def panel(self) -> list[str]:
+        """Only once the second pulse has come."""
+        size = self.round.terms["panel_size"]
+        return draws.panel(self._seed(1, draws.Lot.PANEL), self.round.ring, size, [self.author])
+
+    def column(self, column: int) -> bytes:
+        """One model's published scores. The contract does not read them, so any over 100 are capped."""
+        return self.scores[column :: len(self.models)].translate(_CAPPED)
+
+    def domain(self, deployment: Deployment, purpose: commitments.Purpose) -> bytes:
+        return commitments.domain(deployment, "Exam", self.round.number, purpose, self.author, self.stream.number)
+
+    def commitment(self, deployment: Deployment) -> commitments.SetCommitment:
+        return commitments.SetCommitment(
+            self.count,
+            len(self.models),
+            self.reached,
+            self.domain(deployment, commitments.Purpose.ITEMS),
+            self.items_root,
+            self.domain(deployment, commitments.Purpose.ANSWERS),
+            self.answers_root,
+        )
+
+    def _seed(self, draw: int, lot: draws.Lot) -> bytes:
+        randomness = self.round.randomness[draw]
+        if randomness is None:
+            raise LookupError("the pulse has not come")
+        return draws.seed(randomness, lot, self.round.number, self.author, self.stream.number)

@@ -1,0 +1,82 @@
+"""Recorded answers, and recorded votes between pairs of them."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from peerbench_chain.evaluation.files.fields import ID, OUTPUT, Columns, sole_text, sole_value
+from peerbench_chain.evaluation.files.formats import read_records
+from peerbench_chain.evaluation.files.records import Record, field_key
+from peerbench_chain.evaluation.files.tables import Sheet, missing_header
+from peerbench_chain.evaluation.files.text import quoted
+
+Winner = Literal["model_a", "model_b", "tie"]
+
+_WINNERS: dict[str, Winner] = {
+    "modela": "model_a",
+    "a": "model_a",
+    "modelb": "model_b",
+    "b": "model_b",
+    "tie": "tie",
+    "tie(bothbad)": "tie",
+}
+_KEEP_ONE = "Keep one of them."
+
+
+class Vote(NamedTuple):
+    """One voter's preference between two models' answers to the item `id`."""
+
+    id: str
+    model_a: str
+    model_b: str
+    voter: str
+    winner: Winner
+
+
+def load_answers(path: Path | str) -> dict[str, str]:
+    """One model's output by item id. A null output is empty."""
+    columns = _read(path, "id, output", lambda keys: bool(ID.among(keys) and OUTPUT.among(keys)))
+    ids = columns.require(ID, "an item's id", "Call it 'id'.")
+    outputs = columns.require(OUTPUT, "a model's output", "Call it 'output'.")
+    answers: dict[str, str] = {}
+    places: dict[str, str] = {}
+    for record in columns.records:
+        item_id = _filled(record, ids)
+        if item_id in places:
+            raise record.error(f"the id {quoted(item_id)} was answered on {places[item_id]} too. {_KEEP_ONE}")
+        if not any(field_key(name) in record.fields for name in outputs):
+            raise record.error(f"there is no {quoted(outputs[0])}. Add it, empty if the model said nothing.")
+        places[item_id] = record.place
+        answers[item_id] = record.text(*sole_value(record, outputs, _KEEP_ONE))
+    return answers
+
+
+def load_votes(path: Path | str) -> list[Vote]:
+    columns = _read(path, ", ".join(Vote._fields), lambda keys: "modela" in keys and "winner" in keys)
+    ids = columns.require(ID, "an item's id", "Call it 'id'.")
+    return [_vote(record, ids) for record in columns.records]
+
+
+def _read(path: Path | str, wanted: str, is_record: Callable[[Collection[str]], bool]) -> Columns:
+    def refuse(sheet: Sheet) -> list[str]:
+        raise missing_header(path, sheet, f"the columns {wanted}")
+
+    return Columns(read_records(path, is_record, refuse)[0])
+
+
+def _filled(record: Record, names: list[str]) -> str:
+    if text := sole_text(record, names, _KEEP_ONE):
+        return text
+    raise record.error(f"there is no {quoted(names[0])}. Fill it in, or delete the row.")
+
+
+def _vote(record: Record, ids: list[str]) -> Vote:
+    model_a, model_b = _filled(record, ["model_a"]), _filled(record, ["model_b"])
+    if model_a == model_b:
+        raise record.error(f"{quoted(model_a)} is compared with itself. Name two models.")
+    written = _filled(record, ["winner"])
+    by_name: dict[str, Winner] = {model_a: "model_a", model_b: "model_b"}
+    readings = {reading for reading in (_WINNERS.get(field_key(written)), by_name.get(written)) if reading}
+    if len(readings) != 1:
+        raise record.error(f"the winner {quoted(written)} is unclear. Write model_a, model_b or tie.")
+    return Vote(_filled(record, ids), model_a, model_b, _filled(record, ["voter", "judge"]), readings.pop())

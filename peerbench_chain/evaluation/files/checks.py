@@ -1,0 +1,54 @@
+"""Faults of a test set that loads, but would not serve well."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from peerbench_chain.evaluation.files.text import listed, quoted
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.scorers import Scorer, get_scorer
+
+
+def check_items(items: Sequence[Item], scorer: Scorer | None = None) -> list[str]:
+    """A warning for each kind of fault. With no scorer, targets are tried on the one that suits most."""
+    return _repeats(items) + _target_faults(items, scorer or _likely_scorer(items))
+
+
+def _target_faults(items: Sequence[Item], scorer: Scorer | None) -> list[str]:
+    if scorer is None:
+        return []
+    missing = [quoted(item.id) for item in items if item.target is None]
+    unreadable = [
+        f"{quoted(item.id)} has {quoted(item.target)}"
+        for item in items
+        if item.target is not None and scorer.read_target(item) is None
+    ]
+    return _warning("Items with no target, which no answer can match", missing) + _warning(
+        f"Targets that the {scorer.name} scorer cannot read, which no answer can match", unreadable
+    )
+
+
+def _repeats(items: Sequence[Item]) -> list[str]:
+    positions: dict[str, list[str]] = defaultdict(list)
+    askers: dict[tuple[str, frozenset[str]], list[str]] = defaultdict(list)
+    for position, item in enumerate(items, 1):
+        positions[item.id].append(str(position))
+        askers[" ".join(item.input.casefold().split()), frozenset(item.choices)].append(quoted(item.id))
+    ids = [f"{quoted(key)} (items {listed(found)})" for key, found in positions.items() if len(found) > 1]
+    prompts = [f"{found[0]} (again as {listed(found[1:])})" for found in askers.values() if len(found) > 1]
+    return _warning("Repeated ids", ids) + _warning("Repeated prompts", prompts)
+
+
+def _likely_scorer(items: Sequence[Item]) -> Scorer | None:
+    keyed = [item for item in items if item.target is not None]
+    if not keyed:
+        return None
+    numeric = get_scorer("numeric")
+    if 2 * sum(bool(item.choices) for item in keyed) > len(keyed):
+        return get_scorer("choice")
+    if 2 * sum(numeric.read_target(item) is not None for item in keyed) > len(keyed):
+        return numeric
+    return get_scorer("exact")
+
+
+def _warning(fault: str, cases: list[str]) -> list[str]:
+    return [f"{fault}: {listed(cases)}."] if cases else []

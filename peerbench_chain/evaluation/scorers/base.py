@@ -1,0 +1,36 @@
+"""What every scorer looks like."""
+
+from typing import NamedTuple, Protocol
+
+from peerbench_chain.evaluation.items import Item
+
+FULL_MARKS = 100
+
+
+class Grade(NamedTuple):
+    """A score from 0 to 100, and the answer that was read, or None if the output states none.
+
+    `extracted` is canonical: two outputs that give the same answer to an item have the same one.
+    """
+
+    score: int
+    extracted: str | None
+
+
+NO_ANSWER = Grade(0, None)
+
+
+class Scorer(Protocol):
+    """A pure function of an item and an output. Validators are slashed by it, so a version never changes."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> int: ...
+
+    def grade(self, item: Item, output: str) -> Grade: ...
+
+    def read_target(self, item: Item) -> str | None:
+        """The item's key in the form of `Grade.extracted`, or None if no output could match it."""
+        ...

@@ -1,0 +1,50 @@
+"""Finds near-repeats of a text among earlier ones, in constant time for each."""
+
+import re
+from collections import defaultdict
+from typing import Generic, TypeVar
+
+_Owner = TypeVar("_Owner")
+
+_NUMBER = re.compile(r"[0-9]+")
+_WORD = re.compile(r"\w+")
+_MIN_OVERLAP = 0.8
+_KEY_WORDS = 3
+_COMPARED = 16
+
+
+class NearRepeats(Generic[_Owner]):
+    """Two texts are near if they have the same numbers (or longest words) and share most of their words."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[str, list[tuple[str, _Owner]]] = defaultdict(list)
+
+    def add(self, text: str, owner: _Owner) -> _Owner | None:
+        """Files a text, and returns the owner of an earlier one that it is near."""
+        bucket = self._buckets[_key(text)]
+        earlier = _nearest(text, bucket)
+        bucket.append((text, owner))
+        return earlier
+
+    def find(self, text: str) -> _Owner | None:
+        return _nearest(text, self._buckets.get(_key(text), []))
+
+
+def _nearest(text: str, bucket: list[tuple[str, _Owner]]) -> _Owner | None:
+    if not bucket:
+        return None
+    words = _words(text)
+    for other, owner in bucket[-_COMPARED:]:
+        theirs = _words(other)
+        if len(words & theirs) >= _MIN_OVERLAP * len(words | theirs):
+            return owner
+    return None
+
+
+def _key(text: str) -> str:
+    numbers = _NUMBER.findall(text)
+    return " ".join(sorted(numbers) or sorted(_words(text), key=lambda word: (-len(word), word))[:_KEY_WORDS])
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))

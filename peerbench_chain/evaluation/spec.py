@@ -1,0 +1,87 @@
+"""A stream's scoring spec: how its prompts are worded, sampled and graded."""
+
+import re
+from functools import lru_cache
+from string import ascii_uppercase
+from typing import Annotated
+
+from pydantic import Field, ValidationError, field_validator
+
+from peerbench_chain.evaluation.endpoints import Sampling
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.scorers import PREFERENCE, SCORER_NAMES, Scorer, get_scorer
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.settings import Settings
+from peerbench_chain.protocol.text import suggest
+
+_SLOT = re.compile(r"(\{question\})")
+_ASK_FOR_ANSWER = "{question}\n\nEnd your reply with a line of the form 'Answer: ...'."
+
+
+class StreamSettings(Settings):
+    """The spec as users write it. Without a version, the scorer's newest is used."""
+
+    scorer: str = "numeric"
+    scorer_version: int | None = None
+    template: Annotated[str, Field(max_length=600)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0.0
+    max_tokens: Annotated[int, Field(ge=1)] = 1024
+
+    @field_validator("scorer")
+    @classmethod
+    def _is_known(cls, scorer: str) -> str:
+        if scorer not in (names := (*SCORER_NAMES, PREFERENCE)):
+            raise ValueError(f"there is no scorer '{scorer}'. {suggest(scorer, names).rstrip('.')}")
+        return scorer
+
+    @field_validator("template")
+    @classmethod
+    def _has_a_slot(cls, template: str | None) -> str | None:
+        if template is not None and not _SLOT.search(template):
+            raise ValueError("it must contain {question}")
+        return template
+
+
+class Spec:
+    """`scorer` is None in a subjective stream."""
+
+    def __init__(self, settings: StreamSettings) -> None:
+        is_subjective = settings.scorer == PREFERENCE
+        self.scorer: Scorer | None = None if is_subjective else get_scorer(settings.scorer, settings.scorer_version)
+        self.sampling = Sampling(settings.temperature, settings.max_tokens)
+        template = settings.template or ("{question}" if is_subjective else _ASK_FOR_ANSWER)
+        self._around = template.split("{question}")
+        self._pinned = StreamSettings(
+            scorer=settings.scorer,
+            scorer_version=self.scorer.version if self.scorer else None,
+            template=template,
+            temperature=settings.temperature,
+            max_tokens=settings.max_tokens,
+        )
+
+    def prompt(self, item: Item) -> str:
+        return question_text(item).join(self._around)
+
+    def announcement(self, name: str, min_items: int, max_items: int = limits.MAX_ITEMS) -> Call:
+        """The governor's call that puts a stream with this spec in force."""
+        stream = (min_items, max_items, self.scorer is None)
+        return Call("Charter", "set_stream", (name, stream, self._pinned.model_dump_json()))
+
+
+def question_text(item: Item) -> str:
+    if not item.choices:
+        return item.input
+    options = (f"{letter}. {text}" for letter, text in zip(ascii_uppercase, item.choices, strict=False))
+    return "\n".join((item.input, "", *options))
+
+
+@lru_cache(maxsize=64)
+def read_spec(on_chain: str) -> Spec:
+    try:
+        return Spec(StreamSettings.model_validate_json(on_chain))
+    except ValidationError:
+        raise InputError(
+            f"A stream's spec cannot be read by this release: {on_chain!r:.200}. Upgrade peerbench-chain."
+        ) from None

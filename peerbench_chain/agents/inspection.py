@@ -10,6 +10,8 @@ from peerbench_chain.agents.surroundings import Participant
 from peerbench_chain.boards.records import Accusation, SetRecord
 from peerbench_chain.evaluation.comparisons import preference_scores
 from peerbench_chain.evaluation.endpoints import UnreachableError
+from peerbench_chain.evaluation.openings import unsigned_answers
+from peerbench_chain.evaluation.receipts import ReceiptScope
 from peerbench_chain.evaluation.scorers import Grade
 from peerbench_chain.evaluation.spec import read_spec
 from peerbench_chain.evaluation.store import UnavailableError
@@ -114,7 +116,8 @@ class Inspection:
         record, scorer = self._record, self._spec.scorer
         model, sample = record.models[column], [reading.opened.entries[index] for index in record.sample]
         if model.signer:
-            return reruns.Rerun(self._unsigned(reading, column, model.signer), 1.0, [])
+            scope = ReceiptScope.of(self._me.commons.deployment, model.name, record.round.number, record.author)
+            return reruns.Rerun(unsigned_answers(reading.opened.entries, column, scope, model.signer, self._spec), 1.0)
 
         def ask(attempt: int) -> list[Grade]:
             replies = self._me.ask(model, record.stream, prompts, record.round.number, attempt)
@@ -129,15 +132,6 @@ class Inspection:
         except UnreachableError:
             return None
         return rerun._replace(forged=[record.sample[place] for place in rerun.forged]) if rerun.forged else rerun
-
-    def _unsigned(self, reading: Reading, column: int, signer: str) -> list[int]:
-        record = self._record
-        scope = self._me.commons.receipt_scope(record.models[column], record.round.number, record.author)
-        return [
-            index
-            for index, item, _, answers, receipts, _ in reading.opened.entries
-            if not (receipts and scope.is_valid(receipts[column], signer, self._spec.prompt(item), answers[column] or ""))
-        ]
 
     def _is_reachable(self, column: int, prompts: list[str]) -> bool:
         record = self._record

@@ -18,14 +18,13 @@ class Rerun(NamedTuple):
 
     forged: list[int]
     agreement: float
-    fresh: list[list[Grade]]
 
 
 def compare(published: Sequence[Grade], ask: Callable[[int], list[Grade]], noise: float, models: int) -> Rerun:
     """`ask(attempt)` queries the sample again. `noise` is the chance that two queries differ."""
     fresh = [ask(1)]
     if fresh[0] == published:
-        return Rerun([], 1.0, fresh)
+        return Rerun([], 1.0)
     fresh.append(ask(2))
     size = len(published)
     columns = list(enumerate(zip(published, *fresh, strict=True)))
@@ -40,15 +39,15 @@ def compare(published: Sequence[Grade], ask: Callable[[int], list[Grade]], noise
     places, rate = max(suspects, key=lambda suspect: len(suspect[0]))
     agreement = 1 - max(len(unmatched) / size - noise, 0)
     if binomial_tail(len(places), size, rate) > FALSE_ALARM / models:
-        return Rerun([], agreement, fresh)
+        return Rerun([], agreement)
 
     pairs = math.ceil(_PROBE_QUERIES / (2 * size))
     fresh += [ask(attempt) for attempt in range(3, 2 * pairs + 1)]
     differing = sum(a != b for one, other in zip(fresh[::2], fresh[1::2], strict=True) for a, b in zip(one, other, strict=True))
     if binomial_tail(differing, pairs * size, noise) < _NOISIER_AT:
         # The model is noisier than its provider declared, so a mismatch shows nothing about the author.
-        return Rerun([], 1.0, fresh)
-    return Rerun(places, agreement, fresh)
+        return Rerun([], 1.0)
+    return Rerun(places, agreement)
 
 
 def binomial_tail(least: int, trials: int, rate: float) -> float:

@@ -42,9 +42,6 @@ class Commons:
     def __post_init__(self) -> None:
         self.library = Library(self.deployment, self.history, self.store)
 
-    def receipt_scope(self, model: Model, round: int, validator: str) -> ReceiptScope:
-        return ReceiptScope(self.deployment.chain_id, self.deployment.addresses["Exam"], model.name, round, validator)
-
 
 @dataclass
 class Participant:
@@ -78,7 +75,7 @@ class Participant:
         replies = endpoint.ask(prompts, request)
         self.effort.queries += len(prompts)
         if model.signer:
-            scope = self.commons.receipt_scope(model, round, self.address)
+            scope = ReceiptScope.of(self.commons.deployment, model.name, round, self.address)
             for prompt, reply in zip(prompts, replies, strict=True):
                 if not scope.is_valid(reply.receipt, model.signer, prompt, reply.text):
                     raise UnreachableError(f"{model.name} gave no valid receipt.")

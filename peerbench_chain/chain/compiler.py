@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 import warnings
 from contextlib import suppress
 from functools import cache
@@ -18,6 +19,8 @@ from peerbench_chain.protocol.hashing import from_hex, sha256
 
 _CACHE_KIND = "vyper-0.4.3-1"
 _MAX_SOURCE_BYTES = 2**20
+# The compiler keeps global state, and a Dask worker may have several threads.
+_COMPILING = threading.Lock()
 
 
 class Artifact(NamedTuple):
@@ -51,10 +54,11 @@ def compile_file(path: Path) -> Artifact:
         known = Artifact(**json.loads(entry.read_bytes()))
         if all(_hash_of(Path(source)) == digest for source, digest in known.sources.items()):
             return known
-    artifact = _compile(path)
+    with _COMPILING:
+        artifact = _compile(path)
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True)
-        draft = entry.with_suffix(f".{os.getpid()}")
+        draft = entry.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
         draft.write_text(json.dumps(artifact._asdict()))
         draft.replace(entry)
     return artifact

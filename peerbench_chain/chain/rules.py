@@ -28,19 +28,14 @@ def bundled_rules() -> list[str]:
     return sorted(path.stem for path in (CONTRACTS / "rules").glob("*.vy"))
 
 
+def parameter_names(rule: str) -> list[str]:
+    return [part["name"] for part in _constructor_inputs(_find(rule))]
+
+
 def load_rule(rule: str, params: Mapping[str, Any]) -> Rule:
     """`rule` is a bundled rule's name or the path of a .vy file."""
-    if rule in bundled_rules():
-        name, artifact = rule, bundled(f"rules/{rule}")
-    elif not rule.endswith(".vy"):
-        raise InputError(f"There is no rule '{rule}'. {suggest(rule, bundled_rules())} Or name a .vy file.")
-    elif not Path(rule).is_file():
-        raise InputError(f"The rule file {rule} does not exist. {_MEND}")
-    else:
-        name, artifact = Path(rule).stem, compile_file(Path(rule))
-        _check_interface(rule, artifact)
-
-    inputs = next((entry["inputs"] for entry in artifact.abi if entry["type"] == "constructor"), [])
+    name, artifact = Path(rule).stem, _find(rule)
+    inputs = _constructor_inputs(artifact)
     names = [part["name"] for part in inputs]
     for key in params:
         if key not in names:
@@ -53,6 +48,22 @@ def load_rule(rule: str, params: Mapping[str, Any]) -> Rule:
         )
     arguments = [_argument(name, part, values[part["name"]]) for part in inputs]
     return Rule(name, {key: values[key] for key in names}, artifact.bytecode + abi.struct(inputs).encode(arguments))
+
+
+def _find(rule: str) -> Artifact:
+    if rule in bundled_rules():
+        return bundled(f"rules/{rule}")
+    if not rule.endswith(".vy"):
+        raise InputError(f"There is no rule '{rule}'. {suggest(rule, bundled_rules())} Or name a .vy file.")
+    if not Path(rule).is_file():
+        raise InputError(f"The rule file {rule} does not exist. {_MEND}")
+    artifact = compile_file(Path(rule))
+    _check_interface(rule, artifact)
+    return artifact
+
+
+def _constructor_inputs(artifact: Artifact) -> list[abi.Spec]:
+    return next((entry["inputs"] for entry in artifact.abi if entry["type"] == "constructor"), [])
 
 
 def _defaults(rule: str, artifact: Artifact) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """Gathers the commands, and turns failures into a sentence and an exit status."""
 
 import importlib
+import logging
+import os
 import pkgutil
 import sys
 
 import typer
 
 from peerbench_chain.cli import commands
-from peerbench_chain.cli.output import complain
+from peerbench_chain.cli.output import complain, warn
 from peerbench_chain.protocol.errors import InputError, RunError
 
 
@@ -29,7 +31,15 @@ def build_app() -> typer.Typer:
     return app
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
 def main(arguments: list[str] | None = None) -> None:
+    # Our matrices are small, and idle BLAS threads would take cores from a sweep's workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.getLogger("peerbench_chain").handlers = [_Warnings()]
     try:
         build_app()(arguments, prog_name="pbchain")
     except InputError as error:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from peerbench_chain.evaluation.bundles import Entry, decode_bundle, question_hash, rest_hash, row_hash
+from peerbench_chain.evaluation.receipts import ReceiptScope
 from peerbench_chain.evaluation.scorers import Grade, Scorer
+from peerbench_chain.evaluation.spec import Spec
 from peerbench_chain.evaluation.store import UnavailableError
 from peerbench_chain.protocol.commitments import SetCommitment, Tree, leaf, proves
 
@@ -39,6 +41,15 @@ def check_sample(data: bytes, committed: SetCommitment, sample: Sequence[int]) -
 
 def regrade(entries: Sequence[Entry], column: int, scorer: Scorer) -> list[Grade]:
     return [scorer.grade(entry.item, entry.answers[column] or "") for entry in entries]
+
+
+def unsigned_answers(entries: Sequence[Entry], column: int, scope: ReceiptScope, signer: str, spec: Spec) -> list[int]:
+    """The items whose answer in this column has no valid receipt."""
+    return [
+        index
+        for index, item, _, answers, receipts, _ in entries
+        if not (receipts and scope.is_valid(receipts[column], signer, spec.prompt(item), answers[column] or ""))
+    ]
 
 
 def _decode(data: bytes, committed: SetCommitment, indexes: Sequence[int]) -> list[Entry]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from peerbench_chain.protocol.hashing import canonical_json, from_hex, keccak, sha256, to_hex
+from peerbench_chain.protocol.messages import Deployment
 from peerbench_chain.protocol.signing import Key, recover_signer
 
 _PERSONAL_MESSAGE = b"\x19Ethereum Signed Message:\n32"
@@ -17,6 +18,10 @@ class ReceiptScope:
     model: str
     round: int
     validator: str
+
+    @classmethod
+    def of(cls, deployment: Deployment, model: str, round: int, validator: str) -> "ReceiptScope":
+        return cls(deployment.chain_id, deployment.addresses["Exam"], model, round, validator)
 
     def sign(self, key: Key, prompt: str, answer: str) -> str:
         return to_hex(key.sign(self._digest(prompt, answer)))

@@ -75,6 +75,9 @@ class Pot(_Named):
 PULSE_PHASES = (Phase.AUDIT, Phase.VOTE)
 """The phase that needs each of a round's two pulses."""
 
+VOIDING = frozenset(map(Offence, (1, 2, 3, 6, 7, 8, 9, 10)))
+"""The offences that void a set."""
+
 NO_PREFERENCE = 255
 
 

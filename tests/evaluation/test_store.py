@@ -46,7 +46,7 @@ def test_data_comes_back_from_its_sha256(tamperable, data):
 
 
 def test_a_missing_blob_is_unavailable(tamperable):
-    with pytest.raises(UnavailableError, match="nothing at"):
+    with pytest.raises(UnavailableError, match="is missing"):
         tamperable[0].get(ADDRESS)
 
 
@@ -80,13 +80,37 @@ def make_link(path):
     path.symlink_to("elsewhere")
 
 
-@pytest.mark.parametrize("make", [make_huge, make_link, os.mkfifo, os.mkdir])
+def make_loop(path):
+    path.symlink_to(path.name)
+
+
+@pytest.mark.parametrize("make", [make_huge, make_link, make_loop, os.mkfifo, os.mkdir])
 def test_an_odd_entry_is_unavailable_unread_and_can_be_mended(tmp_path, make):
     store = open_store(tmp_path)
     make(tmp_path / ADDRESS.hex())
     with pytest.raises(UnavailableError, match=r"regular file|is over"):
         store.get(ADDRESS)
     assert store.get(store.put(DATA)) == DATA
+
+
+@pytest.mark.parametrize("name", ["a::b", "run [1]*", "~x"])
+def test_a_folder_may_have_any_name(tmp_path, name):
+    open_store(tmp_path / name).put(DATA)
+    assert (tmp_path / name / ADDRESS.hex()).read_bytes() == DATA
+
+
+@pytest.mark.parametrize(("mode", "verdict"), [(0o600, UnavailableError), (0o644, StoreDownError)])
+def test_a_read_that_is_denied_counts_against_the_author_only_if_its_file_is_private(
+    tmp_path, monkeypatch, mode, verdict
+):
+    def deny(*_):
+        raise PermissionError
+
+    store = open_store(tmp_path)
+    (tmp_path / store.put(DATA).hex()).chmod(mode)
+    monkeypatch.setattr(type(fsspec.filesystem("file")), "open", deny)
+    with pytest.raises(verdict):
+        store.get(ADDRESS)
 
 
 def test_a_folder_that_went_away_accuses_nobody(tmp_path):
@@ -137,8 +161,7 @@ def test_processes_share_a_folder_and_peers_can_read_it(tmp_path):
     program = (
         "import sys; from peerbench_chain.evaluation.store import open_store\n"
         "store = open_store(sys.argv[1])\n"
-        "for n in range(20): assert store.get(store.put(bytes([n]) * 99999)) == bytes([n]) * 99999\n"
-        "assert 'fsspec' not in sys.modules"
+        "for n in range(20): assert store.get(store.put(bytes([n]) * 99999)) == bytes([n]) * 99999"
     )
     writers = [subprocess.Popen([sys.executable, "-c", program, tmp_path], umask=0o077) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]

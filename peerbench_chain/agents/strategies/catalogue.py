@@ -18,6 +18,8 @@ from peerbench_chain.protocol.hashing import sha256
 from peerbench_chain.protocol.settings import Settings, dotted, read_settings
 from peerbench_chain.protocol.text import suggest
 
+_MODULE_PREFIX = "_strategy_"
+
 BUNDLED: dict[str, type[Honest]] = {
     "honest": Honest,
     "misgrader": authors.Misgrader,
@@ -46,6 +48,13 @@ class Recipe(NamedTuple):
     def all_values(self) -> dict[str, Any]:
         return {**self.values, **(self.fraud.all_values if self.fraud else {})}
 
+    @property
+    def files(self) -> list[str]:
+        """The users' files that it was loaded from."""
+        is_loaded = self.kind.__module__.startswith(_MODULE_PREFIX)
+        own = [str(sys.modules[self.kind.__module__].__file__)] if is_loaded else []
+        return own + (self.fraud.files if self.fraud else [])
+
     def build(self) -> Honest:
         strategy = self.kind()
         vars(strategy).update(self.values)
@@ -60,21 +69,27 @@ def read_recipe(
     """`others` are the table's keys that belong to no strategy, which an error may suggest too."""
     kind = find_strategy(strategy)
     own = keys_of(kind)
-    passed_on = {key: value for key, value in keys.items() if key not in own}
-    if passed_on and not issubclass(kind, groups.WithFraud):
-        key = next(iter(passed_on))
-        raise InputError(
-            f"{source}: unknown key {dotted(*place, key)} for the strategy {name_of(kind)}. {suggest(key, [*own, *others])}"
-        )
     values = dict(read_settings(_schema(kind), {key: keys[key] for key in own if key in keys}, source, *place))
+    passed_on = {key: value for key, value in keys.items() if key not in own}
+    if issubclass(kind, groups.WithFraud):
+        if issubclass(find_strategy(values["fraud"]), groups.WithFraud):
+            raise InputError(f"{source}: {dotted(*place, 'fraud')} must name a strategy with no fraud of its own.")
+        return Recipe(kind, values, read_recipe(values["fraud"], passed_on, source, *place, others=(*own, *others)))
+    if unknown := [key for key in passed_on if key not in others]:
+        key = unknown[0]
+        raise InputError(
+            f"{source}: unknown key {dotted(*place, key)} for the strategy {name_of(kind)}. "
+            f"{suggest(key, [*own, *others])}"
+        )
+    return Recipe(kind, values)
+
+
+def accepted_keys(strategy: str | type[Honest], keys: Mapping[str, Any]) -> list[str]:
+    """The strategy's own keys, and those of the fraud that `keys` or its default names."""
+    kind = find_strategy(strategy)
     if not issubclass(kind, groups.WithFraud):
-        return Recipe(kind, values)
-    if issubclass(find_strategy(values["fraud"]), groups.WithFraud):
-        raise InputError(f"{source}: {dotted(*place, 'fraud')} must name a strategy that has no fraud of its own.")
-    # A cartel may be paid to favour a model though its members write honest sets.
-    if "favours" in passed_on and "favours" not in keys_of(find_strategy(values["fraud"])):
-        values["favours"] = passed_on.pop("favours")
-    return Recipe(kind, values, read_recipe(values["fraud"], passed_on, source, *place, others=(*own, *others)))
+        return keys_of(kind)
+    return keys_of(kind) + keys_of(find_strategy(keys.get("fraud", kind.fraud)))
 
 
 def find_strategy(strategy: str | type[Honest]) -> type[Honest]:
@@ -122,7 +137,7 @@ def _schema(kind: type[Honest]) -> type[BaseModel]:
 @cache
 def _module(file: str, text: str) -> ModuleType:
     """Keyed by the text too, so that an edited file is loaded afresh."""
-    module = ModuleType(f"_strategy_{sha256(text.encode()).hex()[:16]}")
+    module = ModuleType(_MODULE_PREFIX + sha256((file + text).encode()).hex()[:16])
     module.__file__ = file
     sys.modules[module.__name__] = module
     try:

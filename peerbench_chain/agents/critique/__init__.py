@@ -1,0 +1,1 @@
+"""Who plays the critique game: simulated, recorded and real models, and a person as arbiter."""

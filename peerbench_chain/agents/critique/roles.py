@@ -1,0 +1,82 @@
+"""What a player is shown in each role, and what it gives back. It never touches the chain."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from peerbench_chain.boards.critique.vocabulary import Kind, Verdict
+
+
+class Turn(NamedTuple):
+    """A chance to ask. `stands` if an earlier attempt survived; `voided` are the texts of those that did not."""
+
+    topic: str
+    attempt: int
+    stands: bool = False
+    voided: Sequence[str] = ()
+
+
+class Draft(NamedTuple):
+    """A question with the benchmarker's own answer. It is put to `answerers`, or with None to everyone."""
+
+    question: str
+    key: str
+    answerers: Sequence[str] | None = None
+
+
+class Question(NamedTuple):
+    author: str
+    topic: str
+    attempt: int
+    text: str
+
+
+class Critique(NamedTuple):
+    """A passage, word for word, and what is wrong with it."""
+
+    excerpt: str
+    argument: str
+
+
+class Target(NamedTuple):
+    """An answer to look for errors in: the benchmarker's own (`GATE`) or an answerer's (`ERROR`)."""
+
+    kind: Kind
+    question: Question
+    defender: str
+    text: str
+
+
+class Hearing(NamedTuple):
+    """One claim against `text`: the question itself where the claim is `ILL_POSED`, and else an answer."""
+
+    kind: Kind
+    question: Question
+    claimant: str
+    defender: str
+    text: str
+    critique: Critique
+    reply: str | None = None
+
+
+class Judge(Protocol):
+    def judge(self, hearing: Hearing) -> Verdict | None:
+        """A vote or a ruling. None is silence, which for a panel's judge is a missed duty."""
+        ...
+
+
+class Player(Judge, Protocol):
+    def pose(self, turn: Turn) -> Draft | None:
+        """A question, or None to pass."""
+        ...
+
+    def answer(self, question: Question) -> str | Critique | None:
+        """An answer, or a critique that calls the question ill-posed, or None to give up."""
+        ...
+
+    def criticise(self, target: Target) -> Sequence[Critique]:
+        """The errors that it will stake a bond on, the surest first."""
+        ...
+
+    def defend(self, hearing: Hearing) -> str | None:
+        """The one reply to a claim, if it has any."""
+        ...

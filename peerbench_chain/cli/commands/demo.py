@@ -1,0 +1,32 @@
+"""`pbchain demo`"""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from peerbench_chain.cli import options
+from peerbench_chain.cli.commands.simulate import play_and_save
+from peerbench_chain.cli.output import say
+from peerbench_chain.cli.tables import print_run
+from peerbench_chain.protocol.bundled import EXAMPLES
+
+
+def command(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/demo-N]")] = None,
+    force: options.Force = False,
+) -> None:
+    """Play the bundled scenario, cheats and all, on eth-tester, and write its report.
+
+    Example: pbchain demo --out my-run
+    """
+    from peerbench_chain.lab.scenario import Scenario
+    from peerbench_chain.report.pages import write_report
+
+    out = out or next(path for number in count(1) if not (path := Path("runs", f"demo-{number}")).exists())
+    run = play_and_save(Scenario.load(EXAMPLES / "demo.toml"), "eth-tester", out, force)
+    print_run(run)
+    slashed = [one.name for one in run.validators.values() if one.slashed]
+    say(f"Slashed: {', '.join(slashed) or 'nobody'}. To see why: pbchain explain {out} {next(iter(slashed), 'NAME')}")
+    say(f"Report: {write_report(out)[0]}")

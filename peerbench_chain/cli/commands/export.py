@@ -1,0 +1,38 @@
+"""`pbchain export`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from peerbench_chain.cli import options
+from peerbench_chain.cli.output import say, warn
+from peerbench_chain.protocol.errors import InputError, RunError
+
+
+def command(
+    run: options.RunFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write, in JSON Lines.")],
+    stream: Annotated[str | None, typer.Option(metavar="S", help="One stream alone.")] = None,
+    include_void: Annotated[bool, typer.Option("--include-void", help="Also the sets that were convicted.")] = False,
+    force: options.Force = False,
+) -> None:
+    """Write a run's retired items as a practice set.
+
+    Example: pbchain export runs/demo-1 --out practice.jsonl
+    """
+    from peerbench_chain.runs.folder import read_history
+    from peerbench_chain.runs.retired import practice_items
+
+    if out.exists() and not force:
+        raise InputError(f"{out} exists. Name a new file, or add --force to replace it.")
+    warnings: list[str] = []
+    items = [one for one in practice_items(run, read_history(run), include_void, warnings) if stream in (None, one["stream"])]
+    for warning in warnings:
+        warn(warning)
+    if not items:
+        raise RunError(f"{run} has no retired items{f' in a stream called {stream}' if stream else ''}.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text("".join(json.dumps(item) + "\n" for item in items), encoding="utf-8")
+    say(f"Wrote {len(items):,} items to {out}")

@@ -1,0 +1,56 @@
+"""`pbchain sweep`"""
+
+from typing import Annotated
+
+import typer
+
+from peerbench_chain.cli import options
+from peerbench_chain.cli.output import note, print_json, print_table, progress
+from peerbench_chain.cli.tables import interval
+from peerbench_chain.protocol.errors import RunError
+
+
+def command(
+    scenario: options.ScenarioFile,
+    out: options.StudyFolder,
+    seeds: Annotated[int, typer.Option(metavar="N", min=1, help="Seeds at each point, from the scenario's up.")],
+    vary: options.Vary = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    engine: options.Engine = "revm",
+    rule: options.Rule = None,
+    seed: options.Seed = None,
+    assignments: options.Set = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run a scenario over a grid of settings and many seeds.
+
+    Example: pbchain sweep examples/demo.toml --vary rule=graduated,flat --seeds 50 --out study
+    """
+    from peerbench_chain.lab.studies.grid import read_grid
+    from peerbench_chain.lab.studies.pools import PoolChoice
+    from peerbench_chain.lab.studies.sweep import sweep
+
+    base, pool = options.load_scenario(scenario, rule, seed, assignments), PoolChoice(engine, workers, scheduler)
+    with progress("Runs") as update:
+        summary = sweep(base, read_grid(vary or []), seeds, out, pool, force, update)
+    if as_json:
+        print_json(summary._asdict())
+    else:
+        keys = list(summary.groups[0]["point"]) if summary.groups else []
+        print_table(
+            "Each group's validators, per run (ether)",
+            [*keys, "group", "runs", "payoff", "95% interval", "slashed", "convicted", "95% interval"],
+            (
+                [
+                    *map(str, row["point"].values()),
+                    *(row["group"], row["runs"], row["payoff"], interval(row["payoff_low"], row["payoff_high"])),
+                    *(row["slashed"], row["convicted"], interval(row["convicted_low"], row["convicted_high"])),
+                ]
+                for row in summary.groups
+            ),
+        )
+    note(f"Results are in {out}. For charts: pbchain report {out}")
+    if summary.errors:
+        raise RunError(f"{len(summary.errors)} run(s) failed; runs.csv lists them. The first: {summary.errors[0]}")

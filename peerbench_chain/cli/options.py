@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from peerbench_chain.lab.scenario import Scenario
+
+ScenarioFile = Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario in TOML.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace earlier results.")]
+Engine = Annotated[str, typer.Option(metavar="NAME|URL", help="eth-tester, revm, or the URL of an anvil node.")]
+Rule = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FILE.vy", help="graduated, paper, correlated, flat, none, a label, or a file."),
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Replaces the scenario's seed.")]
+Set = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Changes a scenario key. May be repeated.")
+]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=A,B,C", help="Values to try; several make a grid. A:B=1:2,3:4 moves two keys together."),
+]
+StudyFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go; the same command resumes it.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", min=1, help="Local processes.  [default: one a core]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of local processes.")]
+
+
+def load_scenario(path: Path, rule: str | None, seed: int | None, assignments: list[str] | None) -> "Scenario":
+    from peerbench_chain.lab.keys import read_assignments
+    from peerbench_chain.lab.scenario import Scenario
+
+    chosen = {key: value for key, value in (("rule", rule), ("seed", seed)) if value is not None}
+    return Scenario.load(path).set(read_assignments(assignments or []) | chosen)

@@ -1,0 +1,62 @@
+"""The tables that several commands print."""
+
+import csv
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from peerbench_chain.cli.output import print_table, say
+from peerbench_chain.protocol.text import spreadsheet_cell
+
+if TYPE_CHECKING:
+    from peerbench_chain.lab.results import Run
+
+
+def interval(low: float | None, high: float | None) -> str | None:
+    return None if low is None or high is None else f"{low:.3f} to {high:.3f}"
+
+
+def print_board(rows: Sequence[Mapping[str, Any]]) -> None:
+    streams = list(dict.fromkeys(stream for row in rows for stream in row["streams"]))
+    streams = streams if len(streams) > 1 else []
+    print_table(
+        "Leaderboard",
+        ["rank", "model", "score", "95% interval", "items", "coverage", *streams],
+        (
+            [
+                *(row[key] for key in ("rank", "model", "score")),
+                interval(row["low"], row["high"]),
+                row["items"],
+                row["coverage"],
+                *(row["streams"].get(stream, {}).get("score") for stream in streams),
+            ]
+            for row in rows
+        ),
+    )
+
+
+def print_run(run: "Run") -> None:
+    print_board(run.leaderboard)
+    print_table(
+        "Validators (ether)",
+        ["name", "strategy", "stake", "slashed", "earned", "payoff", "offences"],
+        (
+            [
+                *(one.name, one.strategy, one.stake, one.slashed, one.earned, one.payoff),
+                ", ".join([*(f"{name} x{count}" for name, count in one.offences.items()), *["ejected"] * one.ejected]),
+            ]
+            for one in run.validators.values()
+        ),
+    )
+    say(f"{run.rounds} round(s) under the rule {run.rule}, seed {run.seed}: {run.transactions:,} transactions on {run.engine}.")
+    if run.stop_reason:
+        say(run.stop_reason)
+
+
+def print_records(title: str, records: Sequence[Mapping[str, Any]], hidden: Iterable[str] = ()) -> None:
+    keys = [key for key in (records[0] if records else ()) if key not in hidden]
+    print_table(title, [key.replace("_", " ") for key in keys], ([record[key] for key in keys] for record in records))
+
+
+def print_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    csv.writer(sys.stdout).writerows(map(spreadsheet_cell, row) for row in (headers, *rows))

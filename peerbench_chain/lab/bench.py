@@ -1,0 +1,157 @@
+"""Simulations for tests: deployed once, rolled back for each use, and open to calls from any actor."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from peerbench_chain.chain.engine import RevertError
+from peerbench_chain.lab.plan import Plan
+from peerbench_chain.lab.results import Run
+from peerbench_chain.lab.runner import Runner
+from peerbench_chain.lab.scenario import Scenario
+from peerbench_chain.lab.simulate import fresh_stage, pay_bribes, play, with_options
+from peerbench_chain.lab.stage import OFFICES, Stage
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.limits import MAX_TRANSACTION_GAS
+from peerbench_chain.protocol.messages import Call, Event
+from peerbench_chain.protocol.signing import Key
+from peerbench_chain.protocol.text import suggest
+from peerbench_chain.protocol.vocabulary import Phase
+
+_DEPLOYMENTS_KEPT = 16
+
+
+class Simulation:
+    """A run that a test steps by hand. Actors are validators' names, or the offices in `OFFICES`."""
+
+    def __init__(self, runner: Runner, engine: str) -> None:
+        self._runner, self._engine = runner, engine
+
+    @property
+    def phase(self) -> str | None:
+        """The phase about to be played; None between rounds."""
+        phase = self._runner.phase
+        return None if phase is None else phase.label
+
+    @property
+    def round(self) -> int:
+        return len(self._runner.history.exam.rounds)
+
+    @property
+    def events(self) -> Sequence[Event]:
+        return self._runner.history.events
+
+    @property
+    def time(self) -> int:
+        """When the next transaction will be; it can be moved forward."""
+        return self._runner.client.engine.now()
+
+    @time.setter
+    def time(self, time: int) -> None:
+        self._runner.client.engine.set_time(time)
+
+    def step(self, *, absent: Iterable[str] = ()) -> bool:
+        """Opens the next round, or lets all but the `absent` play the phase. False once the run is over."""
+        names = [absent] if isinstance(absent, str) else list(absent)
+        for name in names:
+            self._key(name)
+        return self._runner.step(names)
+
+    def run_until(self, phase: str) -> None:
+        """Plays on to the next start of that phase, in which nobody has acted yet."""
+        if phase not in (labels := [one.label for one in Phase]):
+            raise InputError(f"There is no phase '{phase}'. {suggest(phase, labels)}")
+        while self.phase != phase:
+            if not self.step():
+                raise InputError(f"The run ended before another {phase} phase.")
+
+    def finish(self) -> Run:
+        self._runner.run()
+        run = Run(self._runner)
+        pay_bribes(run, lambda plan: fresh_stage(plan, self._engine))
+        return run
+
+    def address(self, actor: str) -> str:
+        return self._key(actor).address
+
+    def send(
+        self, actor: str, contract: str, function: str, *args: Any, value: int = 0, gas: int = MAX_TRANSACTION_GAS
+    ) -> list[Event]:
+        """Sends a call with `value` wei and returns its events, or raises `RevertError`."""
+        return self._runner.send(self._key(actor), Call(contract, function, args, value), gas)
+
+    def call(self, contract: str, function: str, *args: Any) -> Any:
+        return self._runner.client.call(contract, function, *args)
+
+    @contextmanager
+    def reverts(self, reason: str) -> Iterator[None]:
+        """Fails unless the block reverts with a reason that contains this one."""
+        try:
+            yield
+        except RevertError as error:
+            if reason not in error.reason:
+                raise AssertionError(f"expected a revert with '{reason}', but it was '{error.reason}'") from None
+        else:
+            raise AssertionError(f"expected a revert with '{reason}', but there was none")
+
+    def _key(self, actor: str) -> Key:
+        keys = OFFICES | self._runner.world.keys
+        if actor not in keys:
+            raise InputError(f"There is no actor '{actor}'. {suggest(actor, keys)}")
+        return keys[actor]
+
+
+class Bench:
+    """What the `peerbench` fixture gives. Scenarios with the same seed, rule and protocol share a deployment."""
+
+    def __init__(self, engine: str) -> None:
+        self._engine = engine
+        self._idle: dict[object, list[tuple[Stage, Any]]] = defaultdict(list)
+        self._in_use: list[tuple[object, Stage, Any]] = []
+
+    def simulate(
+        self,
+        scenario: Scenario,
+        *,
+        rule: str | os.PathLike[str] | None = None,
+        engine: str | None = None,
+        seed: int | None = None,
+    ) -> Run:
+        held = len(self._in_use)
+        try:
+            return play(with_options(scenario, rule, seed), lambda plan: self._stage(plan, engine or self._engine))
+        finally:
+            self._release(held)
+
+    def start(
+        self,
+        scenario: Scenario,
+        *,
+        rule: str | os.PathLike[str] | None = None,
+        engine: str | None = None,
+        seed: int | None = None,
+    ) -> Simulation:
+        """Everyone is registered, and no round has opened."""
+        plan, engine = Plan(with_options(scenario, rule, seed)), engine or self._engine
+        return Simulation(Runner(plan, self._stage(plan, engine)), engine)
+
+    def _stage(self, plan: Plan, engine: str) -> Stage:
+        tables = plan.tables
+        key = engine, tables.seed, tables.rounds, tables.protocol, plan.rule.name, plan.rule.creation_code
+        if idle := self._idle.get(key):
+            stage, snapshot = idle.pop()
+            stage.client.restore(snapshot)
+        else:
+            stage = fresh_stage(plan, engine)
+            snapshot = stage.client.snapshot()
+        self._in_use.append((key, stage, snapshot))
+        return stage
+
+    def _release(self, keep: int = 0) -> None:
+        while len(self._in_use) > keep:
+            key, stage, snapshot = self._in_use.pop()
+            self._idle[key] = [*self._idle.pop(key, []), (stage, snapshot)]
+        while len(self._idle) > _DEPLOYMENTS_KEPT:
+            del self._idle[next(iter(self._idle))]

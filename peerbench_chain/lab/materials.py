@@ -1,0 +1,88 @@
+"""The files that a stream names, read once and checked against each other."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from peerbench_chain.evaluation.files import FieldNames, Vote, check_items, load_answers, load_items, load_votes
+from peerbench_chain.evaluation.files.text import listed, quoted
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.spec import Spec
+from peerbench_chain.lab.schema import StreamTable
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.text import suggest
+
+_ANSWER_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
+
+
+class Materials(NamedTuple):
+    """`answers` is by model, then item id."""
+
+    items: list[Item]
+    answers: dict[str, dict[str, str]]
+    votes: list[Vote]
+    warnings: list[str]
+
+
+def load_materials(table: StreamTable) -> Materials:
+    stamps = tuple(_stamp(path) for path in files_of(table))
+    return _load(table.model_dump_json(include={"scorer", "scorer_version", "items", "fields", "answers", "votes"}), stamps)
+
+
+def files_of(table: StreamTable) -> list[Path]:
+    return [Path(path) for path in (table.items, table.votes) if path] + _answer_files(table)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+
+
+@lru_cache(maxsize=8)
+def _load(settings: str, stamps: tuple[object, ...]) -> Materials:
+    """`stamps` only key the cache, so that an edited file is read again."""
+    table = StreamTable.model_validate_json(settings)
+    if table.items is None:
+        return Materials([], {}, [], [])
+    loaded, scorer = load_items(table.items, field_names(table.fields)), Spec(table).scorer
+    first_of: dict[tuple[str, tuple[str, ...]], Item] = {}
+    repeats = [quoted(item.id) for item in loaded.items if first_of.setdefault((item.input, item.choices), item) is not item]
+    items, warnings = list(first_of.values()), list(loaded.warnings)
+    if repeats:
+        warnings.append(f"{table.items}: repeated questions were dropped: {listed(repeats)}.")
+    if scorer and all(scorer.read_target(item) is None for item in items):
+        raise InputError(f"The {scorer.name} scorer can read none of the targets in {table.items}. Choose another scorer.")
+    if table.answers and len({item.id for item in items}) < len(items):
+        raise InputError(f"{table.items} repeats an id, so answers cannot be matched to items. `pbchain check` lists them.")
+    warnings += [f"{table.items}: {warning}" for warning in check_items(items, scorer)] if scorer else []
+
+    answers = {}
+    for path in _answer_files(table):
+        if path.stem in answers:
+            raise InputError(f"{table.answers} has two files for the model {path.stem}. Keep one.")
+        answers[path.stem] = own = load_answers(path)
+        missing = [quoted(item.id) for item in items if item.id not in own]
+        if len(missing) == len(items):
+            raise InputError(f"No id in {path} is that of an item in {table.items}, such as {missing[0]}.")
+        if missing:
+            warnings.append(f"{path} has no answer to {listed(missing)}, so sets with those items leave it out.")
+    votes = load_votes(table.votes) if table.votes else []
+    if votes and not any(vote.model_a in answers and vote.model_b in answers for vote in votes):
+        raise InputError(f"No vote in {table.votes} compares two of the models in {table.answers}.")
+    return Materials(items, answers, votes, warnings)
+
+
+def field_names(fields: dict[str, str]) -> FieldNames:
+    for key in fields:
+        if key not in FieldNames._fields:
+            raise InputError(f"A stream's `fields` has the unknown key '{key}'. {suggest(key, FieldNames._fields)}")
+    return FieldNames(**fields)  # type: ignore[arg-type]
+
+
+def _answer_files(table: StreamTable) -> list[Path]:
+    if table.answers is None:
+        return []
+    found = Path(table.answers).glob("[!.]*")
+    files = sorted(path for path in found if path.suffix.lower() in _ANSWER_SUFFIXES)
+    if not files:
+        raise InputError(f"{table.answers} is not a folder of answers, with one MODEL.jsonl for each model.")
+    return files

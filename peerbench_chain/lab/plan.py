@@ -1,0 +1,132 @@
+"""A scenario checked as a whole: who plays, with what, and whether there is enough to go round."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from peerbench_chain.agents.strategies.catalogue import Recipe
+from peerbench_chain.evaluation.spec import Spec
+from peerbench_chain.lab.materials import Materials, load_materials
+from peerbench_chain.lab.scenario import Scenario
+from peerbench_chain.lab.schema import GroupTable, ModelTable, StreamTable
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.settings import dotted
+from peerbench_chain.protocol.text import suggest
+from peerbench_chain.protocol.units import to_fixed
+
+GENERATED_SET_SIZE = 32
+
+
+class Member(NamedTuple):
+    name: str
+    group: str
+    table: GroupTable
+    recipe: Recipe
+    stake: int
+
+
+class StreamPlan(NamedTuple):
+    """Each set has `size` items, and the first `larger_sets` of the run have one more."""
+
+    table: StreamTable
+    spec: Spec
+    materials: Materials
+    models: list[str]
+    size: int
+    larger_sets: int
+
+    @property
+    def min_items(self) -> int:
+        return self.table.min_items or (1 if self.table.public else self.size)
+
+
+@dataclass
+class Plan:
+    scenario: Scenario
+
+    def __post_init__(self) -> None:
+        self.tables = self.scenario._tables
+        self.warnings: list[str] = []
+        self.members = self._members()
+        if not 1 <= len(self.tables.streams) <= limits.MAX_STREAMS:
+            raise self._error(f"it has {len(self.tables.streams)} streams, and needs 1 to {limits.MAX_STREAMS}.")
+        self.streams = {name: self._stream(name, table) for name, table in self.tables.streams.items()}
+        entered = (model for stream in self.streams.values() for model in stream.models)
+        self.models = {name: self.tables.models.get(name, ModelTable()) for name in entered}
+        self._check_names()
+        self.rule = self.scenario._rule()
+
+    def _members(self) -> list[Member]:
+        protocol, groups = self.tables.protocol, self.tables.validators
+        count = sum(group.count for group in groups.values())
+        if not 1 <= count <= limits.MAX_SEATS:
+            raise self._error(f"it has {count} validators, and a round seats 1 to {limits.MAX_SEATS}. Change a count.")
+        if count - 1 < max(protocol.reviewers_per_set, protocol.panel_size):
+            self.warnings.append(
+                f"With {count} validator(s), a set has {min(protocol.reviewers_per_set, count - 1)} reviewer(s) "
+                f"and a panel {min(protocol.panel_size, count - 1)} seat(s), fewer than the protocol asks."
+            )
+        members = []
+        for name, group in groups.items():
+            stake = group.stake or protocol.min_stake
+            if stake < protocol.min_stake:
+                raise self._error(f"{dotted('validators', name, 'stake')} is under min_stake ({protocol.min_stake}).")
+            recipe, wei = self.scenario._recipes[name], max(to_fixed(stake), 1)
+            members += [Member(f"{name}-{number}", name, group, recipe, wei) for number in range(1, group.count + 1)]
+        return members
+
+    def _stream(self, name: str, table: StreamTable) -> StreamPlan:
+        materials, key = load_materials(table), dotted("streams", name)
+        self.warnings += materials.warnings
+        models = [
+            model
+            for model, own in (dict.fromkeys(materials.answers, ModelTable()) | self.tables.models).items()
+            if (model in materials.answers or own.accuracy is not None or own.base_url)
+            and (own.streams is None or name in own.streams)
+        ]
+        tables = [self.tables.models.get(model, ModelTable()) for model in models]
+        most = max((sum(other.plays_in(one.first_round) for other in tables) for one in tables), default=0)
+        if not 1 <= most <= limits.MAX_MODELS:
+            mend = "Remove some." if most else "Add one under [models], such as strong = { accuracy = 0.9 }."
+            raise self._error(f"{key} has {most} models, and takes 1 to {limits.MAX_MODELS} at once. {mend}")
+        if table.scorer == "preference" and any(one.base_url for one in tables):
+            raise self._error(f"{key} is subjective, and simulated reviewers cannot compare a real model's answers.")
+
+        sets, on_hand = len(self.members) * self.tables.rounds, len(materials.items)
+        size, larger = table.items_per_set or GENERATED_SET_SIZE, 0
+        if table.items and not table.items_per_set:
+            size, larger = divmod(on_hand, sets)
+        if table.items and on_hand < sets * max(size, 1):
+            raise self._error(
+                f"{key} has too few items: {on_hand:,}, where {sets} sets need {sets * max(size, 1):,}. "
+                "Lower items_per_set, rounds or the number of validators."
+            )
+        if size + bool(larger) > table.max_items or size < (table.min_items or 1):
+            raise self._error(f"{key} would have sets of {size:,} items, outside min_items to max_items. Set items_per_set.")
+        ids = {item.id for item in materials.items}
+        for item_id in table.public:
+            if item_id not in ids:
+                raise self._error(f"{key}.public lists '{item_id}', which is not the id of an item in {table.items}.")
+        return StreamPlan(table, Spec(table), materials, models, size, larger)
+
+    def _check_names(self) -> None:
+        for name, model in self.tables.models.items():
+            for stream in model.streams or ():
+                if stream not in self.streams:
+                    raise self._error(f"{dotted('models', name, 'streams')} lists '{stream}'. {suggest(stream, self.streams)}")
+            if name not in self.models and model.streams != []:
+                raise self._error(
+                    f"{dotted('models', name)} has no `accuracy`, `base_url` or recorded answers. {suggest(name, self.models)}"
+                )
+        for name in self.models:
+            if len(name.encode(errors="replace")) > limits.MAX_NAME_BYTES:
+                raise self._error(f"the model name '{name}' is over {limits.MAX_NAME_BYTES} bytes. Rename its file.")
+        for name, group in self.tables.validators.items():
+            favours = self.scenario._recipes[name].all_values.get("favours", group.favours)
+            if favours is not None and favours not in self.models:
+                raise self._error(
+                    f"{dotted('validators', name, 'favours')} is '{favours}', which is no model. {suggest(favours, self.models)}"
+                )
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(f"{self.scenario._source}: {problem}")

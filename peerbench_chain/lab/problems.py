@@ -1,0 +1,59 @@
+"""Arithmetic word problems, for streams that have no file of items."""
+
+import random
+from collections.abc import Callable
+from typing import NamedTuple
+
+from peerbench_chain.evaluation.items import Item
+
+
+class _Form(NamedTuple):
+    category: str
+    wording: str
+    solve: Callable[[int, int, int], int]
+
+
+_FORMS = (
+    _Form(
+        "sums",
+        "A ferry carried {} people on Friday, {} on Saturday and {} on Sunday. How many did it carry in all?",
+        lambda a, b, c: a + b + c,
+    ),
+    _Form(
+        "differences",
+        "A reservoir gains {} litres, gains another {} and then loses {}. By how many litres has it risen?",
+        lambda a, b, c: a + b - c,
+    ),
+    _Form(
+        "products",
+        "A depot holds {} crates of {} bolts each, and {} loose bolts. How many bolts does it hold?",
+        lambda a, b, c: a * b + c,
+    ),
+    _Form(
+        "remainders",
+        "A baker has {} rolls and bakes {} more, then packs as many bags of {} as will fill. How many are left?",
+        lambda a, b, c: (a + b) % c,
+    ),
+    _Form(
+        "rates",
+        "Two pumps move {} and {} litres an hour. How many litres do they move together in {} hours?",
+        lambda a, b, c: (a + b) * c,
+    ),
+)
+_LEAST, _SPAN = 12, 988
+_LETTERS = "ABCD"
+
+
+def make_problem(item_id: str, scorer: str, chance: random.Random) -> Item:
+    lot, form = divmod(chance.getrandbits(64), len(_FORMS))
+    lot, a = divmod(lot, _SPAN)
+    lot, b = divmod(lot, _SPAN)
+    lot, c = divmod(lot, _SPAN)
+    category, wording, solve = _FORMS[form]
+    numbers = a + _LEAST, b + _LEAST, c + _LEAST
+    question, answer = wording.format(*numbers), solve(*numbers)
+    if scorer != "choice":
+        return Item(item_id, question, None if scorer == "preference" else str(answer), (), category)
+    place = lot % len(_LETTERS)
+    choices = tuple(str(answer + 10 * (other - place)) for other in range(len(_LETTERS)))
+    return Item(item_id, question, _LETTERS[place], choices, category)

@@ -1,0 +1,143 @@
+"""A scenario as users hold it: loaded from TOML, and changed by dotted keys."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from peerbench_chain.agents.strategies.catalogue import Recipe, accepted_keys, name_of, read_recipe
+from peerbench_chain.chain.rules import Rule, load_rule, parameter_names
+from peerbench_chain.evaluation.files.toml import read_toml
+from peerbench_chain.lab.keys import split_key
+from peerbench_chain.lab.schema import GroupTable, ScenarioTables
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.settings import dotted, read_settings
+from peerbench_chain.protocol.text import suggest
+
+Table = dict[str, Any]
+
+_PATH_KEYS = {
+    "streams": ("items", "answers", "votes"),
+    "models": ("cache",),
+    "rules": ("rule",),
+    "validators": ("strategy", "fraud"),
+}
+
+
+class Scenario:
+    """The settings of one simulation. `Scenario(table)` takes what a TOML file would hold."""
+
+    def __init__(self, table: Mapping[str, Any], *, _source: str = "the scenario") -> None:
+        self._source = _source
+        self._table: Table = copy.deepcopy(dict(table))
+        move_paths(self._table, lambda path: os.path.normpath(Path(path).expanduser().absolute()))
+        self._tables = read_settings(ScenarioTables, self._table, _source)
+        self._recipes = {name: self._recipe(name, group) for name, group in self._tables.validators.items()}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Scenario":
+        """Paths in the file are relative to it."""
+        table = read_toml(Path(path))
+        move_paths(table, lambda named: os.path.normpath(Path(path).parent / Path(named).expanduser()))
+        return cls(table, _source=str(path))
+
+    def set(self, changes: Mapping[str, Any]) -> "Scenario":
+        """A copy with dotted keys changed. A strategy may be given as a class.
+
+        When a rule or strategy is replaced, the keys that only the old one knew are dropped.
+        """
+        table = copy.deepcopy(self._table)
+        for key, value in changes.items():
+            *parents, last = split_key(key)
+            holder = table
+            for depth, part in enumerate(parents, 1):
+                holder = holder.setdefault(part, self._default_table(part) if depth == 1 else {})
+                if not isinstance(holder, dict):
+                    raise InputError(f"{key} cannot be set, since {dotted(*parents[:depth])} is not a table.")
+            holder[last] = os.fspath(value) if isinstance(value, os.PathLike) else copy.deepcopy(value)
+        move_paths(table, self._nearest)
+        self._drop_outdated(table)
+        return Scenario(table, _source=self._source)
+
+    def __repr__(self) -> str:
+        return f"Scenario({self._table!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._table, self._source)
+
+    def _rule(self) -> Rule:
+        tables = self._tables
+        if labelled := tables.rules.get(tables.rule):
+            return load_rule(labelled.rule, labelled.params | tables.rule_params)._replace(name=tables.rule)
+        return load_rule(tables.rule, tables.rule_params)
+
+    def _resolved(self) -> Table:
+        """Every key with its value, as JSON."""
+        table = self._tables.model_dump()
+        for name, recipe in self._recipes.items():
+            group = table["validators"][name]
+            group.update(recipe.all_values)
+            if isinstance(group["strategy"], type):
+                group["strategy"] = name_of(recipe.kind)
+        return table
+
+    def _recipe(self, name: str, group: GroupTable) -> Recipe:
+        keys = {**(group.model_extra or {}), **({"favours": group.favours} if group.favours else {})}
+        return read_recipe(group.strategy, keys, self._source, "validators", name, others=(*GroupTable.model_fields,))
+
+    def _default_table(self, key: str) -> Table:
+        """So that changing one key of a default stream or group keeps the rest of it."""
+        defaults = getattr(self._tables, key) if key in ("streams", "validators") else {}
+        return {name: table.model_dump(exclude_unset=True) for name, table in defaults.items()}
+
+    def _nearest(self, path: str) -> str:
+        """A path that was typed is sought from the working folder first, then from the scenario's."""
+        beside = Path(self._source).parent / path
+        return str(beside) if beside.exists() and not Path(path).exists() else path
+
+    def _drop_outdated(self, table: Table) -> None:
+        old = self._tables
+        rule, params = table.get("rule", old.rule), table.get("rule_params")
+        if isinstance(rule, str) and rule != old.rule and isinstance(params, dict) and params:
+            before, after = (parameter_names(old.rules[one].rule if one in old.rules else one) for one in (old.rule, rule))
+            _drop(params, before, after)
+        for name, group in _subtables(table, "validators"):
+            if name in old.validators:
+                was = old.validators[name]
+                before = accepted_keys(was.strategy, was.model_extra or {})
+                _drop(group, before, [*accepted_keys(group.get("strategy", "honest"), group), "favours"])
+            elif "strategy" not in group:
+                raise InputError(
+                    f"{self._source} has no group '{name}'. {suggest(name, old.validators)} To add one, set its strategy."
+                )
+
+
+def _restore(table: Table, source: str) -> Scenario:
+    return Scenario(table, _source=source)
+
+
+def _drop(table: Table, known_before: list[str], known_now: list[str]) -> None:
+    for key in known_before:
+        if key not in known_now:
+            table.pop(key, None)
+
+
+def _subtables(table: Table, key: str) -> Iterator[tuple[str, Table]]:
+    named = table.get(key)
+    return (pair for pair in (named.items() if isinstance(named, dict) else ()) if isinstance(pair[1], dict))
+
+
+def move_paths(table: Table, move: Callable[[str], str]) -> None:
+    """Passes every path in a scenario's table through `move`."""
+    slots = [(inner, key) for kind, keys in _PATH_KEYS.items() for _, inner in _subtables(table, kind) for key in keys]
+    for holder, key in [(table, "rule"), *slots]:
+        value = holder.get(key)
+        if not isinstance(value, str | os.PathLike):
+            continue
+        value = os.fspath(value)
+        file, _, name = value.rpartition(":")
+        if key in ("strategy", "fraud"):
+            holder[key] = f"{move(file)}:{name}" if file.endswith(".py") else value
+        else:
+            holder[key] = move(value) if key != "rule" or value.endswith(".vy") else value

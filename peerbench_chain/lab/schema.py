@@ -1,0 +1,116 @@
+"""Every key of a scenario, with its default and range. docs/scenarios.md gives the units."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from peerbench_chain.evaluation.spec import StreamSettings
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.settings import Ether, Fraction, Name, Settings
+from peerbench_chain.protocol.terms import Terms
+
+MAX_ROUNDS = 10_000
+
+RoundNumber = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
+SetSize = Annotated[int, Field(ge=1, le=limits.MAX_ITEMS)]
+
+
+class Economy(Settings):
+    item_cost: Ether = 0.001
+    query_cost: Ether = 0.00002
+    review_cost: Ether = 0.005
+    identity_cost: Ether = 0.01
+    capital_rate: Fraction = 0.003
+    gas_price: Ether = 1e-9
+    outage_rate: Fraction = 0
+    shared_outage_rate: Fraction = 0
+    arbiter_accuracy: Fraction = 1
+    arbiter_availability: Fraction = 1
+
+
+class StreamTable(StreamSettings):
+    items_per_set: SetSize | None = None
+    min_items: SetSize | None = None
+    max_items: SetSize = limits.MAX_ITEMS
+    items: str | None = None
+    fields: dict[str, str] = {}
+    answers: str | None = None
+    votes: str | None = None
+    public: list[str] = []
+    difficulty_step: Annotated[float, Field(ge=-10, le=10)] = 0
+
+    @model_validator(mode="after")
+    def _files_go_together(self) -> Self:
+        for key in ("answers", "public", "fields"):
+            if getattr(self, key) and not self.items:
+                raise ValueError(f"`{key}` refers to a file's items, so add `items`")
+        if self.votes and not (self.answers and self.scorer == "preference"):
+            raise ValueError('`votes` needs `answers` and scorer = "preference"')
+        if self.scorer == "preference" and self.answers and not self.votes:
+            raise ValueError("reviewers need `votes` to compare recorded answers. Add them")
+        return self
+
+
+class ModelTable(Settings):
+    accuracy: Fraction | None = None
+    noise: Fraction = 0
+    declared_noise: Fraction | None = None
+    signs: bool = False
+    first_round: RoundNumber = 1
+    last_round: RoundNumber | None = None
+    streams: list[str] | None = None
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
+    cache: str | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if self.base_url and self.accuracy is not None:
+            raise ValueError("give `accuracy` for a simulated model or `base_url` for a real one, not both")
+        if not self.base_url and (self.model or self.api_key_env or self.cache):
+            raise ValueError("a real model needs `base_url`")
+        if self.last_round is not None and self.last_round < self.first_round:
+            raise ValueError("last_round is before first_round")
+        return self
+
+    def plays_in(self, round: int) -> bool:
+        return self.first_round <= round <= (self.last_round or round)
+
+
+class GroupTable(Settings):
+    """Its other keys belong to the strategy."""
+
+    model_config = ConfigDict(extra="allow")
+
+    count: Annotated[int, Field(ge=0)] = 1
+    stake: Annotated[Ether, Field(gt=0)] | None = None
+    top_up: bool = True
+    strategy: Any = "honest"
+    bribe: Ether = 0
+    favours: str | None = None
+
+    @model_validator(mode="after")
+    def _bribe_has_an_object(self) -> Self:
+        if self.bribe and self.favours is None:
+            raise ValueError("a bribe needs `favours`, the model whose gain it pays for")
+        return self
+
+
+class RuleTable(Settings):
+    rule: str
+    params: dict[str, Any] = {}
+
+
+class ScenarioTables(Settings):
+    seed: int = 0
+    rounds: RoundNumber = 1
+    rule: str = "graduated"
+    rule_params: dict[str, Any] = {}
+    rules: dict[Name, RuleTable] = {}
+    protocol: Terms = Terms()
+    economy: Economy = Economy()
+    streams: dict[Name, StreamTable] = {"maths": StreamTable()}
+    models: dict[Name, ModelTable] = {}
+    validators: dict[Name, GroupTable] = {"honest": GroupTable(count=5)}

@@ -1,0 +1,51 @@
+"""A test chain with the contracts deployed and the offices filled, on which either game is played."""
+
+from typing import NamedTuple
+
+from peerbench_chain.chain.client import Blueprint, Client
+from peerbench_chain.chain.engine import GENESIS_TIME
+from peerbench_chain.chain.engines import open_engine
+from peerbench_chain.chain.rules import Rule
+from peerbench_chain.lab import luck
+from peerbench_chain.protocol import credentials
+from peerbench_chain.protocol.hash_chain import HashChain
+from peerbench_chain.protocol.hashing import keccak
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.signing import Key
+from peerbench_chain.protocol.terms import DAY, Terms
+from peerbench_chain.protocol.vocabulary import Role
+
+OFFICES = {
+    name: luck.key_of(name) for name in ("deployer", "registrar", "governor", "arbiter", "keeper", "provider", "stranger")
+}
+
+
+class Stage(NamedTuple):
+    client: Client
+    beacon: HashChain
+
+    @classmethod
+    def deploy(cls, engine_name: str, seed: int, rounds: int, terms: Terms, rule: Rule) -> "Stage":
+        engine, beacon = open_engine(engine_name), HashChain(luck.secret(seed, "beacon"), 2 * rounds)
+        for key in OFFICES.values():
+            engine.fund(key.address)
+        offices = (OFFICES[name].address for name in ("registrar", "governor", "arbiter", "governor"))
+        blueprint = Blueprint(terms, rule, "HashChainBeacon", beacon.constructor_arguments(), *offices)
+        engine.set_time(_next_day(engine.now()))
+        return cls(Client(engine, OFFICES["deployer"], blueprint), beacon)
+
+    def fund(self, keys: list[Key]) -> None:
+        engine = self.client.engine
+        for key in keys:
+            engine.fund(key.address)
+        engine.set_time(_next_day(engine.now()))
+
+    def registration(self, key: Key, role: Role, name: str, stake: int = 0) -> Call:
+        identity = keccak(f"{role.label} {name}".encode())
+        credential = credentials.issue(OFFICES["registrar"], self.client.deployment, key.address, identity, role, name)
+        return credential.registration(stake)
+
+
+def _next_day(now: int) -> int:
+    """Funding takes time on some engines and none on others; from the next day on, their clocks agree."""
+    return (max(now, GENESIS_TIME) // DAY + 1) * DAY

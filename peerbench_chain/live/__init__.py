@@ -1,0 +1,1 @@
+"""Internal. Long-running programs, and the services that they talk to."""

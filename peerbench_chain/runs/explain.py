@@ -1,0 +1,151 @@
+"""One validator's story, told from events: what it did, and why its money and reputations moved."""
+
+from collections.abc import Iterator
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.boards.ledger import Movement, Validator
+from peerbench_chain.boards.records import Accusation, Round, SetRecord
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.text import suggest
+from peerbench_chain.protocol.units import format_ether, from_fixed
+from peerbench_chain.protocol.vocabulary import Game, Offence, Stage, offences_in
+
+_REASONS = {
+    "authoring": "its share of the entry fees, by the quality of its sets",
+    "reviewing": "its share of the entry fees, by the accuracy of its reviews",
+    "peer_share": "its share of the fines, for having no offence",
+    "bounty": "bounty for reporting set {}",
+    "claim_bond": "bond for claim {}",
+    "appeal_bond": "bond for the appeal of claim {}",
+    "defence": "half the bond of claim {}, which accused it falsely",
+    "judging": "part of the bond of claim {}, which it voted to reject",
+}
+_OWN_ACTS = {
+    "ValidatorRegistered": ("stake", "Registered with {} ether."),
+    "ToppedUp": ("amount", "Topped up its stake by {} ether."),
+    "ExitRequested": (None, "Asked to exit."),
+    "Exited": ("stake", "Exited: {} ether of stake became credit."),
+    "Withdrawn": ("amount", "Withdrew {} ether."),
+}
+
+
+def find_validator(history: History, name: str) -> Validator:
+    everyone = history.ledger.validators.values()
+    found = [one for one in everyone if name == one.name or name.lower() == one.account]
+    if not found:
+        raise InputError(f"There is no validator '{name}'. {suggest(name, (one.name for one in everyone))}")
+    if len(found) > 1:
+        raise InputError(f"Several validators are called {name}. Give an address: {', '.join(one.account for one in found)}.")
+    return found[0]
+
+
+def explain(history: History, who: Validator) -> Iterator[str]:
+    yield f"{who.name} ({who.account})"
+    acts: dict[int, list[str]] = {}
+    latest = 0
+    for event in history.events:
+        latest += event.event == "RoundOpened"
+        if event.event in _OWN_ACTS and event.args["account"] == who.account:
+            key, sentence = _OWN_ACTS[event.event]
+            acts.setdefault(latest, []).append(sentence.format(key and format_ether(event.args[key])))
+    yield from acts.get(0, [])
+    movements = [one for one in history.ledger.movements if one.account == who.account]
+    for number, round in history.exam.rounds.items():
+        yield ""
+        yield f"Round {number}" + (" (void)" if round.is_void else "" if round.is_settled else " (not yet settled)")
+        lines = [*acts.get(number, []), *_round(history, round, who.account)]
+        lines += [_money(one, round.rule_name) for one in movements if (one.game, one.round) == (Game.EXAM, number)]
+        yield from (f"  {line}" for line in lines)
+    if in_games := [one for one in movements if one.game == Game.CRITIQUE]:
+        yield ""
+        yield "Critique games"
+        yield from (f"  {_money(one, history.charter.rule_name)}" for one in in_games)
+    yield ""
+    if who.ejected_for is not None:
+        yield f"Ejected in round {who.ejected_round} for {who.ejected_for.label}."
+    yield (
+        f"Now: stake {format_ether(who.stake)} ether, credit {format_ether(history.ledger.credits[who.account])} ether, "
+        f"quality reputation {_share(who.quality_reputation)}, review reputation {_share(who.review_reputation)}."
+    )
+
+
+def _round(history: History, round: Round, account: str) -> Iterator[str]:
+    seat, name_of = round.seats.get(account), history.ledger.name_of
+    own = list(round.sets.get(account, {}).values())
+    yield f"Took a seat with {format_ether(seat.stake)} ether at stake." if seat else "Took no seat."
+    for record in own:
+        yield f"Set {record.id} ({record.stream.name}, {record.count} items): {_fate(record)}."
+        for reviewer, review in record.reviews.items():
+            yield f"  {name_of(reviewer)} {_marks(review)}."
+    reviewed = round.assigned_to(account)
+    for record in reviewed:
+        done = _marks(record.reviews[account]) if account in record.reviews else "opened no review"
+        accuracy = f": accuracy {_share(record.accuracies[account])}" if account in record.accuracies else ""
+        yield f"On set {record.id} by {name_of(record.author)} it {done}{accuracy}."
+    for accusation in round.accusations.values():
+        if role := _role(accusation, account):
+            claim = accusation.claim
+            outcome = "undecided" if claim.verdict is None else claim.verdict.label
+            by = " by the arbiter" if claim.ruling else ""
+            yield f"Claim {claim.number}, that set {accusation.record.id} is {charge_of(accusation)}: {outcome}{by}. It {role}."
+    for misdeed in history.misdeeds:
+        if misdeed[:3] == (account, Game.EXAM, round.number):
+            where = f" in set {misdeed.subject}" if misdeed.subject else ""
+            yield f"Offence: {misdeed.offence.label}{where}" + (f" ({misdeed.faults} item(s))." if misdeed.faults else ".")
+    if seat and (after := history.ledger.reputations[round.number].get(account)):
+        rate = round.terms["reputation_rate"]
+        qualities = [record.quality for record in own if record.quality is not None]
+        accuracies = [record.accuracies[account] for record in reviewed if account in record.accuracies]
+        yield _reputation("Quality", seat.quality_reputation, after[0], qualities, "its sets' mean quality", rate)
+        yield _reputation("Review", seat.review_reputation, after[1], accuracies, "its mean accuracy", rate)
+
+
+def charge_of(accusation: Accusation) -> str:
+    names_model = accusation.offence in (Offence.MISGRADED, Offence.FABRICATED)
+    return accusation.offence.label + (f" for {accusation.record.models[accusation.column].name}" if names_model else "")
+
+
+def _fate(record: SetRecord) -> str:
+    got = "published" if record.stage == Stage.PUBLISHED else f"stopped after it was {record.stage.label}"
+    if record.convictions:
+        return f"{got}; void for {', '.join(offence.label for offence in record.convictions)}, so quality 0"
+    return f"{got}; " + ("no quality" if record.quality is None else f"quality {_share(record.quality)}")
+
+
+def _marks(review: dict[str, int]) -> str:
+    marks = f"marked originality {review['originality']}, adherence {review['adherence']}, agreement {review['agreement']}"
+    named = ", ".join(offence.label for offence in offences_in(review["offences"]))
+    return f"{marks}, and named {named}" if named else marks
+
+
+def _role(accusation: Accusation, account: str) -> str | None:
+    claim = accusation.claim
+    appealed = " and appealed" if claim.appellant == account else ""
+    if account in claim.claimants:
+        return f"filed the claim{appealed}"
+    if account == claim.defender:
+        return f"was the defender{appealed}"
+    if account in claim.panel:
+        return f"was on the panel: {claim.votes[account].label if account in claim.votes else 'no vote'}"
+    return None
+
+
+def _reputation(kind: str, before: int, after: int, earned: list[int], source: str, rate: int) -> str:
+    if not earned:
+        return f"{kind} reputation stays {_share(after)}: the round gave it nothing to go on."
+    mean = _share(sum(earned) // len(earned))
+    return f"{kind} reputation {_share(before)} -> {_share(after)}: {from_fixed(rate):.0%} of the way to {source}, {mean}."
+
+
+def _money(movement: Movement, rule: str) -> str:
+    amount = format_ether(movement.amount)
+    if movement.kind == "slash":
+        return f"-{amount} ether of stake: the price of {movement.reason} under the rule {rule}."
+    reason = _REASONS.get(movement.reason, movement.reason).format(movement.subject)
+    if movement.kind == "deposit":
+        return f"-{amount} ether: {reason}."
+    return f"+{amount} ether: {reason}{', returned' if movement.reason.endswith('_bond') else ''}."
+
+
+def _share(fixed: int) -> str:
+    return f"{from_fixed(fixed):.3f}"

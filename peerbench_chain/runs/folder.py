@@ -1,0 +1,161 @@
+"""The run folder: run.json, events.jsonl, transactions.jsonl and store/. docs/formats.md describes them."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import from_hex, sha256, to_hex
+from peerbench_chain.protocol.messages import Deployment, Event, Transaction
+
+FORMAT = 1
+HEADER, EVENTS, TRANSACTIONS, STORE, RESULT, REPORT = (
+    "run.json",
+    "events.jsonl",
+    "transactions.jsonl",
+    "store",
+    "result.json",
+    "report.html",
+)
+
+_MAX_LINE_BYTES = 2**24
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_Line = TypeVar("_Line")
+
+
+class Record(NamedTuple):
+    """`blobs` is the store's content by address."""
+
+    deployment: Deployment
+    events: Sequence[Event]
+    transactions: Sequence[Transaction]
+    blobs: Mapping[bytes, bytes]
+
+
+def require_room(path: Path, overwrite: bool, marker: str = HEADER) -> None:
+    """Only a folder of the same kind, which holds `marker`, can be overwritten."""
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Name a new folder.")
+    if path.exists() and any(path.iterdir()):
+        if not (path / marker).exists():
+            raise InputError(f"{path} is not empty, and holds no {marker}. Name a new folder.")
+        if not overwrite:
+            raise InputError(f"{path} holds earlier results. Name a new folder, or add --force to replace them.")
+
+
+def write_run(
+    path: Path, record: Record, details: Mapping[str, Any], result: Mapping[str, Any], *, overwrite: bool
+) -> None:
+    require_room(path, overwrite)
+    shutil.rmtree(path / STORE, ignore_errors=True)
+    (path / REPORT).unlink(missing_ok=True)
+    (path / STORE).mkdir(parents=True)
+    for address, data in record.blobs.items():
+        (path / STORE / address.hex()).write_bytes(data)
+    write_record(path, record, details)
+    write_json(path / RESULT, result)
+
+
+def write_record(path: Path, record: Record, details: Mapping[str, Any]) -> None:
+    """All but the store."""
+    _replace(path / EVENTS, (json.dumps(_event_line(event)) + "\n" for event in record.events))
+    _replace(path / TRANSACTIONS, (json.dumps(transaction_line(one)) + "\n" for one in record.transactions))
+    header = {
+        "format": FORMAT,
+        "package": version("peerbench-chain"),
+        **record.deployment._asdict(),
+        "code_hashes": code_hashes(record.deployment, record.transactions),
+        "events": len(record.events),
+        "transactions": len(record.transactions),
+    }
+    write_json(path / HEADER, header | dict(details))
+
+
+def write_json(path: Path, document: Mapping[str, Any]) -> None:
+    _replace(path, [json.dumps(document, indent=2, default=str), "\n"])
+
+
+def code_hashes(deployment: Deployment, transactions: Sequence[Transaction]) -> dict[str, str]:
+    """SHA-256 of each contract's creation code with its arguments. They are deployed first, in order."""
+    return {name: sha256(one.data).hex() for name, one in zip(deployment.addresses, transactions, strict=False)}
+
+
+def read_versioned(path: Path, kind: str) -> dict[str, Any]:
+    """A JSON file of ours, refused if a later release wrote it."""
+    try:
+        document: dict[str, Any] = json.loads(path.read_bytes())
+        is_newer = document["format"] > FORMAT
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist, so this is not {kind}.") from None
+    except _MALFORMED:
+        raise InputError(f"{path} is damaged, or does not belong to {kind}.") from None
+    if is_newer:
+        raise InputError(
+            f"{path} has format {document['format']}, and this release reads up to {FORMAT}. Upgrade peerbench-chain."
+        )
+    return document
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    return read_versioned(path / HEADER, "a whole run folder")
+
+
+def deployment_in(document: Mapping[str, Any], source: Path) -> Deployment:
+    try:
+        addresses = {name: to_hex(from_hex(address)) for name, address in document["addresses"].items()}
+        return Deployment(int(document["chain_id"]), addresses)
+    except _MALFORMED:
+        raise InputError(f"{source} lacks a sound chain_id or addresses.") from None
+
+
+def read_events(path: Path) -> list[Event]:
+    if not (path / EVENTS).is_file():
+        raise InputError(f"{path} has no {EVENTS}. Name a run folder, as `pbchain simulate --out` writes.")
+    if (path / HEADER).exists():
+        read_header(path)
+    events = list(_read_lines(path / EVENTS, "event", lambda line: Event(line.pop("index"), **line)))
+    for position, event in enumerate(events):
+        if event.position != position:
+            raise InputError(f"{path / EVENTS}: event {position} is missing or out of order.")
+    return events
+
+
+def read_history(path: Path) -> History:
+    return History(read_events(path))
+
+
+def read_transactions(path: Path) -> list[Transaction]:
+    return list(_read_lines(path / TRANSACTIONS, "transaction", read_transaction))
+
+
+def transaction_line(transaction: Transaction) -> dict[str, Any]:
+    return transaction._asdict() | {"data": to_hex(transaction.data)}
+
+
+def read_transaction(line: dict[str, Any]) -> Transaction:
+    return Transaction(**line | {"data": from_hex(line["data"])})
+
+
+def _event_line(event: Event) -> dict[str, Any]:
+    return dict(zip(("index", *Event._fields[1:]), event, strict=True))
+
+
+def _read_lines(path: Path, kind: str, read: Callable[[dict[str, Any]], _Line]) -> Iterator[_Line]:
+    with path.open("rb") as file:
+        lines = filter(bytes.strip, iter(lambda: file.readline(_MAX_LINE_BYTES), b""))
+        for position, line in enumerate(lines):
+            try:
+                yield read(json.loads(line))
+            except _MALFORMED:
+                raise InputError(f"{path}: {kind} {position} (line {position + 1}) cannot be read.") from None
+
+
+def _replace(path: Path, pieces: Iterable[str]) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+    draft.replace(path)

@@ -1,0 +1,137 @@
+"""Checks a run folder from the ground up: transactions, events, draws, bundles and scores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.boards.records import SetRecord
+from peerbench_chain.chain import contracts
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.chain.engine import RevertError
+from peerbench_chain.chain.replay import replay
+from peerbench_chain.evaluation.openings import check_sample, open_set, regrade, unsigned_answers
+from peerbench_chain.evaluation.receipts import ReceiptScope
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.evaluation.store import Store, UnavailableError, open_store
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import from_hex
+from peerbench_chain.protocol.messages import Deployment, Event, Transaction
+from peerbench_chain.protocol.vocabulary import Offence, Stage
+from peerbench_chain.runs import folder
+
+
+@dataclass
+class Verification:
+    """`notes` are faults that the chain has dealt with, or that do not touch the board."""
+
+    transactions: int = 0
+    events: int = 0
+    sets: int = 0
+    failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def verify(path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Verification:
+    header, found = folder.read_header(path), Verification()
+    deployment = folder.deployment_in(header, path / folder.HEADER)
+    try:
+        events, transactions = folder.read_events(path), folder.read_transactions(path)
+    except (InputError, FileNotFoundError) as error:
+        return Verification(failures=[str(error)])
+    found.transactions, found.events = len(transactions), len(events)
+    if header.get("code_hashes") != folder.code_hashes(deployment, transactions):
+        found.failures.append("The contracts deployed in transactions.jsonl are not those that run.json names.")
+    elif mismatch := _replay(deployment, transactions, events, header.get("beacon") == "drand", progress):
+        found.failures.append(mismatch)
+    elif (header.get("events"), header.get("transactions")) != (len(events), len(transactions)):
+        found.failures.append(f"run.json counts {header.get('events')} events, so the record has been cut short.")
+    if found.failures:
+        return found
+
+    codes = dict(zip(deployment.addresses, transactions, strict=False))
+    if unknown := [name for name in contracts.CORE if not codes[name].data.startswith(bundled(name).bytecode)]:
+        found.notes.append(f"The code of {', '.join(unknown)} is not this release's. Check who deployed it.")
+    history, store = History(events), open_store(path / folder.STORE)
+    for record in history.exam.sets.values():
+        found.sets += 1
+        title = f"Set {record.id} (by {history.ledger.name_of(record.author)}, round {record.round.number})"
+        for offence, fault in _faults(record, deployment, store):
+            if offence in record.convictions:
+                found.notes.append(f"{title} was rightly convicted: {fault}")
+            elif offence != Offence.UNAVAILABLE and not record.counts:
+                found.notes.append(f"{title} is not on the board: {fault}")
+            else:
+                found.failures.append(f"{title}: {fault}")
+        for reviewer, review in record.reviews.items():
+            if fault := _damage(path, store, from_hex(review["rerun_log"])):
+                found.failures.append(f"{title}, re-run log of {history.ledger.name_of(reviewer)}: {fault}")
+    return found
+
+
+def _replay(
+    deployment: Deployment,
+    transactions: Sequence[Transaction],
+    events: Sequence[Event],
+    needs_bls: bool,
+    progress: Callable[[int, int], None],
+) -> str | None:
+    done = position = 0
+    try:
+        for replayed in replay(deployment, transactions, needs_bls):
+            for event in replayed:
+                if position >= len(events):
+                    return f"events.jsonl ends before event {position} ({event.event})."
+                if difference := _difference(events[position], event):
+                    return f"Event {position} ({event.event}) is not what transaction {done} emits: {difference}."
+                position += 1
+            done += 1
+            progress(done, len(transactions))
+    except RevertError as error:
+        return f"Transaction {done} fails when replayed: {error.reason or 'no reason given'}."
+    except (TypeError, ValueError, OverflowError, KeyError) as error:
+        return f"Transaction {done} cannot be replayed ({error})."
+    return f"Event {position} ({events[position].event}) comes from no transaction." if position < len(events) else None
+
+
+def _difference(recorded: Event, replayed: Event) -> str | None:
+    if recorded == replayed:
+        return None
+    args = recorded.args if isinstance(recorded.args, dict) else {}
+    ours, theirs = recorded._asdict() | args, replayed._asdict() | replayed.args
+    key = next((key for key in theirs if key != "args" and ours.get(key) != theirs[key]), "args")
+    return f"its {key} is {ours.get(key)!r:.80}, not {theirs[key]!r:.80}"
+
+
+def _faults(record: SetRecord, deployment: Deployment, store: Store) -> Iterator[tuple[Offence, str]]:
+    if record.stage < Stage.AUDITED:
+        return
+    committed, spec = record.commitment(deployment), read_spec(record.stream.spec)
+    try:
+        if record.opened_sample != record.sample:
+            raise UnavailableError("The sample opened is not the one that the pulse draws.")
+        check_sample(store.get(record.audit_bundle), committed, record.sample)
+        if record.stage < Stage.PUBLISHED:
+            return
+        entries = open_set(store.get(record.bundle), committed).entries
+    except UnavailableError as error:
+        yield Offence.UNAVAILABLE, str(error)
+        return
+    for column in record.reached_columns:
+        model, published = record.models[column], record.scores[column :: len(record.models)]
+        grades = regrade(entries, column, spec.scorer) if spec.scorer else []
+        if wrong := sum(grade.score != score for grade, score in zip(grades, published, strict=True)):
+            yield Offence.MISGRADED, f"{wrong} score(s) of {model.name} are not the scorer's."
+        if model.signer:
+            scope = ReceiptScope.of(deployment, model.name, record.round.number, record.author)
+            if unsigned := unsigned_answers(entries, column, scope, model.signer, spec):
+                yield Offence.FABRICATED, f"{len(unsigned)} answer(s) of {model.name} have no valid receipt."
+
+
+def _damage(path: Path, store: Store, address: bytes) -> str | None:
+    """Nobody is bound to upload a log, but one that is there must be sound."""
+    try:
+        store.get(address)
+    except UnavailableError as error:
+        return str(error) if (path / folder.STORE / address.hex()).exists() else None
+    return None

@@ -147,16 +147,7 @@ def _open_docket(round: uint256):
     ends: uint256[verdicts.STEPS] = empty(uint256[verdicts.STEPS])
     for step: uint256 in range(verdicts.STEPS):
         ends[step] = staticcall EXAM.starts(rounds.VOTE + step)
-    docket: verdicts.Docket = verdicts.Docket(
-        game=Ledger.EXAM,
-        round=round,
-        pool=EXAM.address,
-        arbiter=staticcall EXAM.arbiter(),
-        panel_size=terms.panel_size,
-        claim_bond=terms.claim_bond,
-        appeal_bond=terms.appeal_bond,
-        ends=ends,
-    )
+    docket: verdicts.Docket = verdicts._docket(Ledger.EXAM, round, EXAM.address, staticcall EXAM.arbiter(), terms, ends)
     self.docket_of[round] = extcall COURT.open_docket(docket)
 
 

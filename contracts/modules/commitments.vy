@@ -10,9 +10,12 @@ ANSWERS: constant(uint256) = 2
 SCORES: constant(uint256) = 3
 BALLOT: constant(uint256) = 4
 VOTE: constant(uint256) = 5
+QUESTION: constant(uint256) = 6
+KEY: constant(uint256) = 7
+ANSWER: constant(uint256) = 8
 
 
-# `scope` is the stream or claim, where the purpose has several in a round.
+# `scope` is the stream, claim or question, where the purpose has several in a round.
 @internal
 @view
 def _domain(holder: address, round: uint256, purpose: uint256, sender: address, scope: uint256) -> bytes32:

@@ -4,6 +4,7 @@
 """
 
 from . import limits
+from . import rounds
 
 
 # One sitting of the court: the claims of one round or stage, on one clock.
@@ -53,6 +54,23 @@ ABSTAINED: constant(uint256) = 3
 # A claim's votes fit one word: two bits for each seat, then the least extent that any judge upheld.
 EXTENT_SHIFT: constant(uint256) = 2 * limits.MAX_PANEL
 MAX_EXTENT: constant(uint256) = 2**32
+
+
+@internal
+@pure
+def _docket(
+    game: uint256, round: uint256, pool: address, arbiter: address, terms: rounds.Terms, ends: uint256[STEPS]
+) -> Docket:
+    return Docket(
+        game=game,
+        round=round,
+        pool=pool,
+        arbiter=arbiter,
+        panel_size=terms.panel_size,
+        claim_bond=terms.claim_bond,
+        appeal_bond=terms.appeal_bond,
+        ends=ends,
+    )
 
 
 @internal

@@ -100,7 +100,11 @@ class OwnSet:
 
     def _evaluate(self) -> Results:
         self._refuse_to_redo(Stage.ANSWERED, "answers")
-        items, models, spec = self._draft.items, self._round.models[self._stream.number], read_spec(self._stream.spec)
+        items, models, spec = (
+            self._draft.items,
+            self._round.models[self._stream.number],
+            read_spec(self._stream.spec),
+        )
         prompts = [spec.prompt(item) for item in items]
         heard: dict[str, list[Reply]] = {}
         for model in models:
@@ -170,7 +174,9 @@ class OwnSet:
 
     def _domain(self, purpose: Purpose) -> bytes:
         me = self._me
-        return commitments.domain(me.commons.deployment, "Exam", self._round.number, purpose, me.address, self._stream.number)
+        return commitments.domain(
+            me.commons.deployment, "Exam", self._round.number, purpose, me.address, self._stream.number
+        )
 
     def _view(self, purpose: str, items: Sequence[Item] = ()) -> SetView:
         return SetView(self._me, self._round, self._stream, purpose, items)
@@ -190,4 +196,6 @@ def _as_told(heard: list[Reply] | None, told: Sequence[str] | None) -> list[Repl
         return None
     if heard is None:
         return [Reply(text) for text in told]
-    return [reply if text is reply.text else Reply(text, reply.receipt) for text, reply in zip(told, heard, strict=True)]
+    return [
+        reply if text is reply.text else Reply(text, reply.receipt) for text, reply in zip(told, heard, strict=True)
+    ]

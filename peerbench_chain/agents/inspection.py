@@ -60,7 +60,10 @@ class Inspection:
         except UnavailableError as error:
             self.log["unavailable"] = str(error)
             return Review(0, 0, 0, (Finding(Offence.UNAVAILABLE.label),))
-        found = [(Offence.REUSED_ITEM, None, sorted(novelty.repeats)), (Offence.LEAKED, None, self._leaked(reading))]
+        found: list[tuple[Offence, str | None, list[int]]] = [
+            (Offence.REUSED_ITEM, None, sorted(novelty.repeats)),
+            (Offence.LEAKED, None, self._leaked(reading)),
+        ]
         prompts = self._sample_prompts(reading)
         agreement, passed_over = 1.0, 0
         for column, model in enumerate(record.models):
@@ -105,7 +108,9 @@ class Inspection:
 
     def _leaked(self, reading: Reading) -> list[int]:
         public = self._me.commons.public
-        return [index for index, question in enumerate(reading.opened.questions) if question in public] if public else []
+        return (
+            [index for index, question in enumerate(reading.opened.questions) if question in public] if public else []
+        )
 
     def _misgraded(self, reading: Reading, column: int) -> list[int]:
         published = self._record.scores[column :: len(self._record.models)]
@@ -126,7 +131,9 @@ class Inspection:
                 return [Grade(0, reply.text) for reply in replies]
             return [scorer.grade(entry.item, reply.text) for entry, reply in zip(sample, replies, strict=True)]
 
-        published = [reading.grades[column][one.position] if scorer else Grade(0, one.answers[column]) for one in sample]
+        published = [
+            reading.grades[column][one.position] if scorer else Grade(0, one.answers[column]) for one in sample
+        ]
         try:
             rerun = reruns.compare(published, ask, from_fixed(model.noise), len(record.models))
         except UnreachableError:

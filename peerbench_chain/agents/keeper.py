@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+from peerbench_chain.boards.critique.games import Leg
+from peerbench_chain.boards.critique.vocabulary import Move
 from peerbench_chain.boards.records import Round
+from peerbench_chain.chain.engine import RevertError
 from peerbench_chain.protocol.messages import Call
 from peerbench_chain.protocol.vocabulary import PULSE_PHASES, Phase
 
@@ -27,7 +30,22 @@ def due(round: Round, now: int, proof_of: Callable[[int], bytes | None]) -> Call
     return None if proof is None else Call("Exam", "relay_pulse", (draw, proof))
 
 
-def smaller(call: Call) -> Call | None:
-    """A settlement batch of half the size, for one that ran out of gas."""
-    is_divisible = call.function == "settle" and call.args[0] > 1
-    return call._replace(args=(call.args[0] // 2,)) if is_divisible else None
+def due_in_leg(leg: Leg, now: int, proof_of: Callable[[int], bytes | None]) -> Call | None:
+    """Likewise for a leg of the critique game."""
+    move = leg.move_at(now)
+    if move == Move.SETTLEMENT:
+        return None if leg.is_settled else Call("CritiqueSettlement", "settle", (_STEPS,))
+    if move != Move.VOTE or not leg.disputes or leg.randomness or 2 * now >= leg.starts[move] + leg.starts[move + 1]:
+        return None
+    proof = proof_of(leg.pulse)
+    return None if proof is None else Call("CritiqueGame", "relay_pulse", (proof,))
+
+
+def send_what_fits(call: Call, send: Callable[[Call], object]) -> None:
+    """Halves a settlement batch until it fits the gas limit."""
+    try:
+        send(call)
+    except RevertError:
+        if call.function != "settle" or call.args[0] == 1:
+            raise
+        send_what_fits(call._replace(args=(call.args[0] // 2,)), send)

@@ -93,7 +93,9 @@ class Library:
         check_sample(self._store.get(record.audit_bundle), record.commitment(self._deployment), record.sample)
         opened, scorer = self.open(record), read_spec(record.stream.spec).scorer
         columns = record.reached_columns
-        return Reading(opened, {column: regrade(opened.entries, column, scorer) for column in columns} if scorer else {})
+        return Reading(
+            opened, {column: regrade(opened.entries, column, scorer) for column in columns} if scorer else {}
+        )
 
     def _index_rounds_before(self, round: Round) -> None:
         sets = self._history.exam.sets

@@ -43,7 +43,9 @@ def compare(published: Sequence[Grade], ask: Callable[[int], list[Grade]], noise
 
     pairs = math.ceil(_PROBE_QUERIES / (2 * size))
     fresh += [ask(attempt) for attempt in range(3, 2 * pairs + 1)]
-    differing = sum(a != b for one, other in zip(fresh[::2], fresh[1::2], strict=True) for a, b in zip(one, other, strict=True))
+    differing = sum(
+        a != b for one, other in zip(fresh[::2], fresh[1::2], strict=True) for a, b in zip(one, other, strict=True)
+    )
     if binomial_tail(differing, pairs * size, noise) < _NOISIER_AT:
         # The model is noisier than its provider declared, so a mismatch shows nothing about the author.
         return Rerun([], 1.0)
@@ -51,4 +53,6 @@ def compare(published: Sequence[Grade], ask: Callable[[int], list[Grade]], noise
 
 
 def binomial_tail(least: int, trials: int, rate: float) -> float:
-    return sum(math.comb(trials, hits) * rate**hits * (1 - rate) ** (trials - hits) for hits in range(least, trials + 1))
+    return sum(
+        math.comb(trials, hits) * rate**hits * (1 - rate) ** (trials - hits) for hits in range(least, trials + 1)
+    )

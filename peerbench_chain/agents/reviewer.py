@@ -68,7 +68,10 @@ def _fill_in(me: Participant, strategy: Honest, round: Round) -> Ballot:
     ballot = Ballot(me.salt(round.number, "ballot"), [], [], [])
     for record in round.assigned_to(me.address):
         inspection = Inspection(me, record)
-        view, assignment = View(me, round, f"review {record.author} {record.stream.name}"), Assignment(record, inspection)
+        view, assignment = (
+            View(me, round, f"review {record.author} {record.stream.name}"),
+            Assignment(record, inspection),
+        )
         review = strategy.review(view, assignment)
         claims = strategy.accuse(view, assignment, review)
         log = canonical_json({"format": 1, "set": record.id, "reviewer": me.address, **inspection.log})
@@ -86,7 +89,9 @@ def _line(record: SetRecord, review: Review, log: bytes) -> BallotLine:
     preferences = b""
     if record.stream.subjective:
         given = review.preferences or {}
-        preferences = bytes(_mark(given[model.name]) if model.name in given else NO_PREFERENCE for model in record.models)
+        preferences = bytes(
+            _mark(given[model.name]) if model.name in given else NO_PREFERENCE for model in record.models
+        )
     named = sum({1 << _offence(finding) for finding in review.findings})
     originality, adherence, agreement = map(_mark, review[:3])
     return BallotLine(record.id, originality, adherence, agreement, named, log, preferences.ljust(32, b"\0"))

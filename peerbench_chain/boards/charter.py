@@ -52,4 +52,4 @@ class CharterFold(Fold):
 
     def _on_model_listed(self, args: Args) -> None:
         signer = None if args["signer"] == NOBODY else args["signer"]
-        self.models[args["model"]] = Model(args["model"], *(args[key] for key in Model._fields[1:-1]), signer)
+        self.models[args["model"]] = Model._make([args["model"], *(args[key] for key in Model._fields[1:-1]), signer])

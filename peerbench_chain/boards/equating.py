@@ -50,7 +50,7 @@ def _fit(models: list[str], met: list[tuple[Observation, float]]) -> tuple[Matri
             if (column := column_of.get(model)) is not None:
                 sums[row, column], squares[row, column] = result
                 present[row, column] = 1
-    counts = np.array([[seen.count] for seen, _ in met], dtype=float)
+    counts = np.array([[seen.size] for seen, _ in met], dtype=float)
     weights = np.array([[weight] for _, weight in met])
     weights /= weights.sum()
     means, sizes = sums / counts, present.sum(axis=1, keepdims=True)

@@ -45,7 +45,12 @@ class ExamFold(Fold):
     def _on_set_committed(self, args: Args) -> None:
         round, stream = self.rounds[args["round"]], args["stream"]
         record = SetRecord(
-            args["set_id"], round, args["author"], round.streams[stream], args["count"], from_hex(args["items_root"])
+            args["set_id"],
+            round,
+            args["author"],
+            round.streams[stream],
+            args["count"],
+            from_hex(args["items_root"]),
         )
         self.sets[record.id] = round.sets.setdefault(record.author, {})[stream] = record
 

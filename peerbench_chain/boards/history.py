@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from peerbench_chain.boards.charter import CharterFold
 from peerbench_chain.boards.court import CourtFold
+from peerbench_chain.boards.critique.games import CritiqueFold
 from peerbench_chain.boards.exam import ExamFold
 from peerbench_chain.boards.fold import Args, Fold
 from peerbench_chain.boards.ledger import LedgerFold
@@ -31,6 +32,7 @@ class History(Fold):
         self.charter = CharterFold()
         self.court = CourtFold()
         self.exam = ExamFold(self.charter, self.court)
+        self.critique = CritiqueFold(self.charter, self.court)
         self.misdeeds: list[Misdeed] = []
         self.rule_failures: list[Args] = []
         self._folds: dict[str, Fold] = {
@@ -38,6 +40,7 @@ class History(Fold):
             "Charter": self.charter,
             "Court": self.court,
             **dict.fromkeys(("Exam", "Reviews", "Claims", "Settlement"), self.exam),
+            **dict.fromkeys(("CritiqueGame", "CritiqueSettlement"), self.critique),
         }
         self.extend(events)
 

@@ -36,7 +36,7 @@ class Board(NamedTuple):
     warnings: list[str]
 
 
-def leaderboard(history: History, options: BoardOptions = BoardOptions()) -> Board:  # noqa: B008
+def leaderboard(history: History, options: BoardOptions = BoardOptions()) -> Board:
     _check(history, options)
     last = options.round or len(history.exam.rounds)
     observations, entrants = observe(history, last)
@@ -83,8 +83,8 @@ def _stream_cells(models: Sequence[str], counted: Sequence[Observation], fitted:
     for seen in counted:
         for model, (earned, _) in seen.results.items():
             points[model] += earned
-            items[model] += seen.count
-    offered = sum(seen.count for seen in counted)
+            items[model] += seen.size
+    offered = sum(seen.size for seen in counted)
     cells = {}
     for model in models:
         estimate, total = fitted.get(model), round(points[model], _DIGITS)
@@ -115,7 +115,14 @@ def _overall(model: str, streams: dict[str, Row]) -> Row:
 
 
 def _scored(score: float | None, variance: float) -> Row:
-    row: Row = {"rank": None, "percentile": None, "score": None, "low": None, "high": None, "variance": variance}
+    row: Row = {
+        "rank": None,
+        "percentile": None,
+        "score": None,
+        "low": None,
+        "high": None,
+        "variance": variance,
+    }
     if score is not None:
         margin = Z_95 * math.sqrt(variance)
         for key, value in (("score", score), ("low", score - margin), ("high", score + margin)):
@@ -125,7 +132,9 @@ def _scored(score: float | None, variance: float) -> Row:
 
 def _rank(rows: list[Row]) -> None:
     """Ties share the better rank. A percentile is the share of ranked models that score no higher."""
-    ranked = sorted((row for row in rows if row["score"] is not None and row["comparable"]), key=lambda row: -row["score"])
+    ranked = sorted(
+        (row for row in rows if row["score"] is not None and row["comparable"]), key=lambda row: -row["score"]
+    )
     for place, row in enumerate(ranked):
         is_tied = place > 0 and row["score"] == ranked[place - 1]["score"]
         row["rank"] = ranked[place - 1]["rank"] if is_tied else place + 1

@@ -104,7 +104,10 @@ class LedgerFold(Fold):
         self._record("slash", args, offence.label)
 
     def _on_reputation_updated(self, args: Args) -> None:
-        validator, after = self.validators[args["account"]], (args["quality_reputation"], args["review_reputation"])
+        validator, after = (
+            self.validators[args["account"]],
+            (args["quality_reputation"], args["review_reputation"]),
+        )
         validator.quality_reputation, validator.review_reputation = after
         self.reputations[args["round"]][validator.account] = after
 

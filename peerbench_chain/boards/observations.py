@@ -21,7 +21,7 @@ class Observation(NamedTuple):
     record: SetRecord
     stream: str
     round: int
-    count: int
+    size: int
     quality: float
     reputation: float
     results: dict[str, tuple[float, float]]

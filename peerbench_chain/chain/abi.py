@@ -157,7 +157,9 @@ _SIGNED = Codec(
 _SIMPLE = {
     "bool": Codec(32, word, lambda data, at: data[at + 31] == 1),
     "address": Codec(
-        32, lambda value: bytes(12) + _exactly(20, value), lambda data, at: "0x" + data[at + 12 : at + 32].hex()
+        32,
+        lambda value: bytes(12) + _exactly(20, value),
+        lambda data, at: "0x" + data[at + 12 : at + 32].hex(),
     ),
     "bytes": Codec(None, _with_length, lambda data, at: "0x" + _after_length(data, at).hex()),
     # Anyone can put any bytes in a string on chain.

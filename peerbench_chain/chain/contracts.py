@@ -17,10 +17,12 @@ CONSTRUCTED_FROM = {
     "Reviews": ("Exam",),
     "Claims": ("Exam", "Court"),
     "Settlement": ("Ledger", "Exam", "Reviews", "Claims", "Court"),
+    "CritiqueGame": ("Ledger", "Charter", "Beacon", "Court", "CritiqueSettlement"),
+    "CritiqueSettlement": ("Ledger", "CritiqueGame", "Court"),
 }
 """The contracts whose constructors take only the addresses of others."""
 
-CLERKS = ("Court", "Exam", "Claims", "Settlement")
+CLERKS = ("Court", "Exam", "Claims", "Settlement", "CritiqueGame", "CritiqueSettlement")
 CORE = ("Ledger", "Charter", *CONSTRUCTED_FROM)
 
 
@@ -58,9 +60,7 @@ def calldata(call: Call) -> bytes:
 
 class LogReader:
     def __init__(self, deployment: Deployment) -> None:
-        self._sources: dict[str, Any] = {
-            deployment.addresses[name]: (name, interface(name).events) for name in CORE
-        }
+        self._sources: dict[str, Any] = {deployment.addresses[name]: (name, interface(name).events) for name in CORE}
 
     def events(self, logs: Iterable[Log], position: int, transaction: int) -> list[Event]:
         """The logs of our contracts in one transaction, numbered from `position`."""

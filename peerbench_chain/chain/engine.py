@@ -53,9 +53,7 @@ class Engine(Protocol):
     name: str
     chain_id: int
 
-    def send(
-        self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS
-    ) -> Receipt:
+    def send(self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS) -> Receipt:
         """Runs a transaction, or raises `RevertError`. With `to` empty it creates a contract."""
         ...
 

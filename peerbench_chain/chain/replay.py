@@ -53,7 +53,12 @@ class _BareEvm:
             state.set_balance(from_hex(sender), value)
             state.set_nonce(from_hex(sender), nonce or 0)
             unsigned = self._machine.create_unsigned_transaction(
-                nonce=nonce or 0, gas_price=0, gas=MAX_TRANSACTION_GAS, to=from_hex(to or ""), value=value, data=data
+                nonce=nonce or 0,
+                gas_price=0,
+                gas=MAX_TRANSACTION_GAS,
+                to=from_hex(to or ""),
+                value=value,
+                data=data,
             )
             computation = state.apply_transaction(SpoofTransaction(unsigned, from_=from_hex(sender)))
             if computation.is_error:

@@ -24,9 +24,7 @@ class RevmEngine:
         self._evm = EVM(env=Env(cfg=CfgEnv(chain_id=chain_id)), spec_id="CANCUN")
         self._now = GENESIS_TIME + 1
 
-    def send(
-        self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS
-    ) -> Receipt:
+    def send(self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS) -> Receipt:
         time, self._now = self._now, self._now + 1
         self._run(time, sender.address, to, data, value, gas)
         return self._receipt(time)
@@ -34,7 +32,7 @@ class RevmEngine:
     def replay(self, transaction: Transaction) -> Receipt:
         time, sender, to, value, data, nonce = transaction
         if sender is None:
-            self._evm.insert_account_info(to, AccountInfo(nonce=1, code=data))
+            self._evm.insert_account_info(to or NOBODY, AccountInfo(nonce=1, code=data))
             return Receipt([], 0, time)
         if nonce is not None:
             self._evm.insert_account_info(sender, AccountInfo(nonce=nonce))
@@ -69,7 +67,14 @@ class RevmEngine:
         snapshot[0], self._now = self._evm.snapshot(), snapshot[1]
 
     def _run(
-        self, time: int, sender: str, to: str | None, data: bytes, value: int, gas: int, is_static: bool = False
+        self,
+        time: int,
+        sender: str,
+        to: str | None,
+        data: bytes,
+        value: int,
+        gas: int,
+        is_static: bool = False,
     ) -> Any:
         self._evm.set_block_env(BlockEnv(timestamp=time))
         self._evm.reset_transient_storage()
@@ -82,5 +87,5 @@ class RevmEngine:
             raise RevertError.from_output(from_hex(output[1]) if output else b"") from None
 
     def _receipt(self, time: int) -> Receipt:
-        result = self._evm.result
+        result: Any = self._evm.result
         return Receipt([Log(log.address.lower(), *log.data) for log in result.logs], result.gas_used, time)

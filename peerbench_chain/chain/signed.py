@@ -13,7 +13,14 @@ _DYNAMIC_FEE_TYPE = b"\x02"
 
 
 def sign_transaction(
-    sender: Key, chain_id: int, nonce: int, fees: tuple[int, int], gas: int, to: str | None, value: int, data: bytes
+    sender: Key,
+    chain_id: int,
+    nonce: int,
+    fees: tuple[int, int],
+    gas: int,
+    to: str | None,
+    value: int,
+    data: bytes,
 ) -> bytes:
     """An EIP-1559 transaction; `fees` are the tip and the cap. eth-account takes ten times as long."""
     fields = [chain_id, nonce, *fees, gas, from_hex(to or ""), value, data, []]

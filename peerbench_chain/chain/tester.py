@@ -33,17 +33,17 @@ class TesterEngine:
         self.web3 = Web3(EthereumTesterProvider(EthereumTester(self._backend)), middleware=[])
         self._now = genesis_time + 1
 
-    def send(
-        self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS
-    ) -> Receipt:
+    def send(self, sender: Key, to: str | None, data: bytes, value: int = 0, gas: int = MAX_TRANSACTION_GAS) -> Receipt:
         chain, time = self._backend.chain, self._now
         chain.header = before = chain.header.copy(timestamp=time)
         raw = sign_transaction(sender, self.chain_id, self.nonce(sender.address), _FEES, gas, to, value, data)
         self.web3.eth.send_raw_transaction(raw)
         self._now += 1
         # Read straight from the block: web3 would spend longer on formatting it than the EVM on running it.
-        (receipt,) = chain.get_vm().get_block_class().get_receipts(
-            chain.get_block_by_header(chain.get_canonical_head()), chain.chaindb
+        (receipt,) = (
+            chain.get_vm()
+            .get_block_class()
+            .get_receipts(chain.get_block_by_header(chain.get_canonical_head()), chain.chaindb)
         )
         if receipt.state_root != b"\x01":
             # With explicit gas a revert is silent, so it is run again for its reason.

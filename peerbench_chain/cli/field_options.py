@@ -7,9 +7,7 @@ import typer
 if TYPE_CHECKING:
     from peerbench_chain.evaluation.files import FieldNames
 
-IdField = Annotated[
-    str | None, typer.Option("--id-field", metavar="NAME", help="The field with each item's id.")
-]
+IdField = Annotated[str | None, typer.Option("--id-field", metavar="NAME", help="The field with each item's id.")]
 InputField = Annotated[
     str | None,
     typer.Option("--input-field", metavar="NAME,...", help="The field with the prompt, or several to join."),
@@ -19,9 +17,7 @@ TargetField = Annotated[
 ]
 ChoicesField = Annotated[
     str | None,
-    typer.Option(
-        "--choices-field", metavar="NAME,...", help="The field that lists the choices, or one for each."
-    ),
+    typer.Option("--choices-field", metavar="NAME,...", help="The field that lists the choices, or one for each."),
 ]
 CategoryField = Annotated[
     str | None, typer.Option("--category-field", metavar="NAME", help="The field with the category.")

@@ -19,15 +19,20 @@ Rule = Annotated[
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Replaces the scenario's seed.")]
 Set = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Changes a scenario key. May be repeated.")
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Changes a scenario key. May be repeated."),
 ]
 Vary = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=A,B,C", help="Values to try; several make a grid. A:B=1:2,3:4 moves two keys together."),
 ]
-StudyFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go; the same command resumes it.")]
+StudyFolder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="Where results go; the same command resumes it.")
+]
 Workers = Annotated[int | None, typer.Option(metavar="N", min=1, help="Local processes.  [default: one a core]")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of local processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of local processes.")
+]
 
 
 def load_scenario(path: Path, rule: str | None, seed: int | None, assignments: list[str] | None) -> "Scenario":

@@ -43,12 +43,19 @@ def print_run(run: "Run") -> None:
         (
             [
                 *(one.name, one.strategy, one.stake, one.slashed, one.earned, one.payoff),
-                ", ".join([*(f"{name} x{count}" for name, count in one.offences.items()), *["ejected"] * one.ejected]),
+                ", ".join(
+                    [
+                        *(f"{name} x{count}" for name, count in one.offences.items()),
+                        *["ejected"] * one.ejected,
+                    ]
+                ),
             ]
             for one in run.validators.values()
         ),
     )
-    say(f"{run.rounds} round(s) under the rule {run.rule}, seed {run.seed}: {run.transactions:,} transactions on {run.engine}.")
+    say(
+        f"{run.rounds} round(s) under the rule {run.rule}, seed {run.seed}: {run.transactions:,} transactions on {run.engine}."
+    )
     if run.stop_reason:
         say(run.stop_reason)
 

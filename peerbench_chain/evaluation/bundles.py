@@ -85,7 +85,12 @@ def decode_bundle(data: bytes) -> list[Entry]:
 
 
 def _stored(entry: Entry) -> dict[str, object]:
-    stored = {"index": entry.position, **entry.item._asdict(), "salt": entry.salt.hex(), "answers": entry.answers}
+    stored = {
+        "index": entry.position,
+        **entry.item._asdict(),
+        "salt": entry.salt.hex(),
+        "answers": entry.answers,
+    }
     if any(entry.receipts):
         stored["receipts"] = entry.receipts
     if entry.proofs:

@@ -148,9 +148,7 @@ class ChatEndpoint:
             if request.give_up_at is None:
                 last_start = min(last_start, time.time() + PATIENCE_SECONDS)
             # Waits shrink near the end, so that a model that comes back late is still heard.
-            pause = max(min(wait, (last_start - time.time()) / 2), FIRST_WAIT_SECONDS) * random.uniform(
-                0.75, 1
-            )
+            pause = max(min(wait, (last_start - time.time()) / 2), FIRST_WAIT_SECONDS) * random.uniform(0.75, 1)
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)
 
     def _query(self, prompt: str, request: Request, deadline: float) -> Reply:

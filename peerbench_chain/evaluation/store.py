@@ -104,9 +104,7 @@ class _FileStore:
             try:
                 entry = self._files.info(path)
             except FileNotFoundError as error:
-                _require(
-                    not (_is_plain_miss(error) and self._files.exists(self._root)), address, "is missing"
-                )
+                _require(not (_is_plain_miss(error) and self._files.exists(self._root)), address, "is missing")
                 raise
             _require(entry["type"] == "file", address, "is not a regular file")
             _require_size(address, entry["size"] or 0)
@@ -114,9 +112,7 @@ class _FileStore:
                 with self._files.open(path, "rb") as file:
                     return _checked(address, file.read(entry["size"] or MAX_BLOB_BYTES))
             except PermissionError:
-                _require(
-                    not self._is_folder or entry["mode"] & stat.S_IROTH, address, "is not readable by all"
-                )
+                _require(not self._is_folder or entry["mode"] & stat.S_IROTH, address, "is not readable by all")
                 raise
 
     @contextmanager

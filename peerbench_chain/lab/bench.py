@@ -77,7 +77,13 @@ class Simulation:
         return self._key(actor).address
 
     def send(
-        self, actor: str, contract: str, function: str, *args: Any, value: int = 0, gas: int = MAX_TRANSACTION_GAS
+        self,
+        actor: str,
+        contract: str,
+        function: str,
+        *args: Any,
+        value: int = 0,
+        gas: int = MAX_TRANSACTION_GAS,
     ) -> list[Event]:
         """Sends a call with `value` wei and returns its events, or raises `RevertError`."""
         return self._runner.send(self._key(actor), Call(contract, function, args, value), gas)

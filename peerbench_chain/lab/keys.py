@@ -5,6 +5,7 @@ from typing import Any
 
 from peerbench_chain.evaluation.files.toml import parse_toml
 from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.settings import dotted
 
 
 def split_key(key: str) -> list[str]:
@@ -12,6 +13,15 @@ def split_key(key: str) -> list[str]:
     if not all(path):
         raise InputError(f"'{key}' is not a dotted key, such as protocol.audit_size.")
     return [str(read_value(part)) if part[0] in "\"'" else part for part in path]
+
+
+def assign(table: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = split_key(key)
+    for depth, part in enumerate(parents, 1):
+        table = table.setdefault(part, {})
+        if not isinstance(table, dict):
+            raise InputError(f"{key} cannot be set, since {dotted(*parents[:depth])} is not a table.")
+    table[last] = value
 
 
 def read_value(text: str) -> Any:

@@ -4,7 +4,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from peerbench_chain.evaluation.files import FieldNames, Vote, check_items, load_answers, load_items, load_votes
+from peerbench_chain.evaluation.files import (
+    FieldNames,
+    Vote,
+    check_items,
+    load_answers,
+    load_items,
+    load_votes,
+)
 from peerbench_chain.evaluation.files.text import listed, quoted
 from peerbench_chain.evaluation.items import Item
 from peerbench_chain.evaluation.spec import Spec
@@ -26,7 +33,10 @@ class Materials(NamedTuple):
 
 def load_materials(table: StreamTable) -> Materials:
     stamps = tuple(_stamp(path) for path in files_of(table))
-    return _load(table.model_dump_json(include={"scorer", "scorer_version", "items", "fields", "answers", "votes"}), stamps)
+    return _load(
+        table.model_dump_json(include={"scorer", "scorer_version", "items", "fields", "answers", "votes"}),
+        stamps,
+    )
 
 
 def files_of(table: StreamTable) -> list[Path]:
@@ -45,14 +55,20 @@ def _load(settings: str, stamps: tuple[object, ...]) -> Materials:
         return Materials([], {}, [], [])
     loaded, scorer = load_items(table.items, field_names(table.fields)), Spec(table).scorer
     first_of: dict[tuple[str, tuple[str, ...]], Item] = {}
-    repeats = [quoted(item.id) for item in loaded.items if first_of.setdefault((item.input, item.choices), item) is not item]
+    repeats = [
+        quoted(item.id) for item in loaded.items if first_of.setdefault((item.input, item.choices), item) is not item
+    ]
     items, warnings = list(first_of.values()), list(loaded.warnings)
     if repeats:
         warnings.append(f"{table.items}: repeated questions were dropped: {listed(repeats)}.")
     if scorer and all(scorer.read_target(item) is None for item in items):
-        raise InputError(f"The {scorer.name} scorer can read none of the targets in {table.items}. Choose another scorer.")
+        raise InputError(
+            f"The {scorer.name} scorer can read none of the targets in {table.items}. Choose another scorer."
+        )
     if table.answers and len({item.id for item in items}) < len(items):
-        raise InputError(f"{table.items} repeats an id, so answers cannot be matched to items. `pbchain check` lists them.")
+        raise InputError(
+            f"{table.items} repeats an id, so answers cannot be matched to items. `pbchain check` lists them."
+        )
     warnings += [f"{table.items}: {warning}" for warning in check_items(items, scorer)] if scorer else []
 
     answers = {}
@@ -75,7 +91,7 @@ def field_names(fields: dict[str, str]) -> FieldNames:
     for key in fields:
         if key not in FieldNames._fields:
             raise InputError(f"A stream's `fields` has the unknown key '{key}'. {suggest(key, FieldNames._fields)}")
-    return FieldNames(**fields)  # type: ignore[arg-type]
+    return FieldNames(**fields)
 
 
 def _answer_files(table: StreamTable) -> list[Path]:

@@ -100,7 +100,9 @@ class Signing:
     def ask(self, prompts: Sequence[str], request: Request) -> list[Reply]:
         scope = self._scope(request.round, request.validator)
         replies = self._model.ask(prompts, Request(request.round, request.validator, request.sampling))
-        return [Reply(text, scope.sign(self._key, prompt, text)) for prompt, (text, _) in zip(prompts, replies, strict=True)]
+        return [
+            Reply(text, scope.sign(self._key, prompt, text)) for prompt, (text, _) in zip(prompts, replies, strict=True)
+        ]
 
 
 def _right(item: Item) -> str:

@@ -102,7 +102,9 @@ class Plan:
                 "Lower items_per_set, rounds or the number of validators."
             )
         if size + bool(larger) > table.max_items or size < (table.min_items or 1):
-            raise self._error(f"{key} would have sets of {size:,} items, outside min_items to max_items. Set items_per_set.")
+            raise self._error(
+                f"{key} would have sets of {size:,} items, outside min_items to max_items. Set items_per_set."
+            )
         ids = {item.id for item in materials.items}
         for item_id in table.public:
             if item_id not in ids:
@@ -113,7 +115,9 @@ class Plan:
         for name, model in self.tables.models.items():
             for stream in model.streams or ():
                 if stream not in self.streams:
-                    raise self._error(f"{dotted('models', name, 'streams')} lists '{stream}'. {suggest(stream, self.streams)}")
+                    raise self._error(
+                        f"{dotted('models', name, 'streams')} lists '{stream}'. {suggest(stream, self.streams)}"
+                    )
             if name not in self.models and model.streams != []:
                 raise self._error(
                     f"{dotted('models', name)} has no `accuracy`, `base_url` or recorded answers. {suggest(name, self.models)}"

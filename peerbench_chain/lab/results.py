@@ -80,7 +80,10 @@ class Run:
     def to_json(self) -> dict[str, Any]:
         keys = ("engine", "seed", "rule", "rounds", "transactions", "gas_used", "stop_reason")
         validators = [asdict(result) for result in self.validators.values()]
-        return {key: getattr(self, key) for key in keys} | {"validators": validators, "leaderboard": self.leaderboard}
+        return {key: getattr(self, key) for key in keys} | {
+            "validators": validators,
+            "leaderboard": self.leaderboard,
+        }
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes a run folder."""

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from peerbench_chain.agents import arbiter, batches, keeper
@@ -10,17 +11,16 @@ from peerbench_chain.agents.surroundings import Participant
 from peerbench_chain.agents.validator import ValidatorAgent
 from peerbench_chain.boards.history import History
 from peerbench_chain.boards.records import Round
-from peerbench_chain.chain.engine import RevertError
 from peerbench_chain.lab import luck
 from peerbench_chain.lab.payoffs import Books
 from peerbench_chain.lab.plan import Member, Plan
-from peerbench_chain.lab.stage import OFFICES, Stage
+from peerbench_chain.lab.stage import OFFICES, Stage, require_sound_rule
 from peerbench_chain.lab.world import World
 from peerbench_chain.protocol.errors import InputError, RunError
 from peerbench_chain.protocol.limits import MAX_TRANSACTION_GAS
 from peerbench_chain.protocol.messages import Call, Event
 from peerbench_chain.protocol.signing import Key
-from peerbench_chain.protocol.vocabulary import Offence, Phase, Role, Verdict
+from peerbench_chain.protocol.vocabulary import Phase, Role, Verdict
 
 Progress = Callable[[int, int], None]
 
@@ -45,7 +45,7 @@ class Runner:
     @property
     def phase(self) -> Phase | None:
         round = self.history.exam.open_round
-        return round and round.phase_at(self.client.engine.now())
+        return round.phase_at(self.client.engine.now()) if round else None
 
     def send(self, sender: Key, call: Call, gas: int = MAX_TRANSACTION_GAS) -> list[Event]:
         events = self.client.send(sender, call, gas)
@@ -59,12 +59,7 @@ class Runner:
             if progress:
                 phase = len(Phase) if self.phase is None else self.phase
                 progress(len(Phase) * (len(self.history.exam.rounds) - 1) + phase, phases)
-            for failure in self.history.rule_failures:
-                raise RunError(
-                    f"The rule {self.plan.rule.name} reverted, ran out of its 200,000 gas or returned junk on "
-                    f"{Offence(failure['offence']).label} by {self.history.ledger.name_of(failure['account'])} in "
-                    f"round {failure['round']}. On a real chain that offence would go free. Mend `assess`."
-                )
+            require_sound_rule(self.history)
 
     def step(self, absent: Iterable[str] = ()) -> bool:
         """Opens a round or plays a phase, without the actors named. False once the run is over."""
@@ -112,13 +107,7 @@ class Runner:
 
     def _keep(self, round: Round) -> None:
         while call := keeper.due(round, self.client.engine.now(), self.stage.beacon.proof):
-            while True:
-                try:
-                    self.send(OFFICES["keeper"], call)
-                    break
-                except RevertError:
-                    if (call := keeper.smaller(call)) is None:
-                        raise
+            keeper.send_what_fits(call, partial(self.send, OFFICES["keeper"]))
 
     def _entries(self, round: Round) -> Iterable[Call]:
         numbers = {model.name: number for number, model in self.history.charter.models.items()}
@@ -129,9 +118,15 @@ class Runner:
                     yield Call("Exam", "enter", (numbers[name], number), round.terms["entry_fee"])
 
     def _rulings(self, round: Round) -> list[tuple[int, int, int]]:
-        rulings = []
+        rulings: list[tuple[int, int, int]] = []
         for one in arbiter.waiting(round):
-            case: tuple[Any, ...] = (self._seed, round.number, one.record.author, one.record.stream.name, *one[2:4])
+            case: tuple[Any, ...] = (
+                self._seed,
+                round.number,
+                one.record.author,
+                one.record.stream.name,
+                *one[2:4],
+            )
             is_away = luck.happens(1 - self._economy.arbiter_availability, *case, "arbiter away")
             if not is_away and (found := arbiter.examine(self._arbiter, one)):
                 if luck.happens(1 - self._economy.arbiter_accuracy, *case, "arbiter errs"):

@@ -9,10 +9,10 @@ from typing import Any
 from peerbench_chain.agents.strategies.catalogue import Recipe, accepted_keys, name_of, read_recipe
 from peerbench_chain.chain.rules import Rule, load_rule, parameter_names
 from peerbench_chain.evaluation.files.toml import read_toml
-from peerbench_chain.lab.keys import split_key
+from peerbench_chain.lab.keys import assign, split_key
 from peerbench_chain.lab.schema import GroupTable, ScenarioTables
 from peerbench_chain.protocol.errors import InputError
-from peerbench_chain.protocol.settings import dotted, read_settings
+from peerbench_chain.protocol.settings import read_settings
 from peerbench_chain.protocol.text import suggest
 
 Table = dict[str, Any]
@@ -49,13 +49,13 @@ class Scenario:
         """
         table = copy.deepcopy(self._table)
         for key, value in changes.items():
-            *parents, last = split_key(key)
-            holder = table
-            for depth, part in enumerate(parents, 1):
-                holder = holder.setdefault(part, self._default_table(part) if depth == 1 else {})
-                if not isinstance(holder, dict):
-                    raise InputError(f"{key} cannot be set, since {dotted(*parents[:depth])} is not a table.")
-            holder[last] = os.fspath(value) if isinstance(value, os.PathLike) else copy.deepcopy(value)
+            top = split_key(key)[0]
+            # So that changing one key of a default stream or group keeps the rest of it.
+            if top in ("streams", "validators") and top not in table:
+                table[top] = {
+                    name: own.model_dump(exclude_unset=True) for name, own in getattr(self._tables, top).items()
+                }
+            assign(table, key, os.fspath(value) if isinstance(value, os.PathLike) else copy.deepcopy(value))
         move_paths(table, self._nearest)
         self._drop_outdated(table)
         return Scenario(table, _source=self._source)
@@ -86,11 +86,6 @@ class Scenario:
         keys = {**(group.model_extra or {}), **({"favours": group.favours} if group.favours else {})}
         return read_recipe(group.strategy, keys, self._source, "validators", name, others=(*GroupTable.model_fields,))
 
-    def _default_table(self, key: str) -> Table:
-        """So that changing one key of a default stream or group keeps the rest of it."""
-        defaults = getattr(self._tables, key) if key in ("streams", "validators") else {}
-        return {name: table.model_dump(exclude_unset=True) for name, table in defaults.items()}
-
     def _nearest(self, path: str) -> str:
         """A path that was typed is sought from the working folder first, then from the scenario's."""
         beside = Path(self._source).parent / path
@@ -100,7 +95,9 @@ class Scenario:
         old = self._tables
         rule, params = table.get("rule", old.rule), table.get("rule_params")
         if isinstance(rule, str) and rule != old.rule and isinstance(params, dict) and params:
-            before, after = (parameter_names(old.rules[one].rule if one in old.rules else one) for one in (old.rule, rule))
+            before, after = (
+                parameter_names(old.rules[one].rule if one in old.rules else one) for one in (old.rule, rule)
+            )
             _drop(params, before, after)
         for name, group in _subtables(table, "validators"):
             if name in old.validators:

@@ -2,21 +2,24 @@
 
 from typing import NamedTuple
 
+from peerbench_chain.boards.history import History
 from peerbench_chain.chain.client import Blueprint, Client
 from peerbench_chain.chain.engine import GENESIS_TIME
 from peerbench_chain.chain.engines import open_engine
 from peerbench_chain.chain.rules import Rule
 from peerbench_chain.lab import luck
 from peerbench_chain.protocol import credentials
+from peerbench_chain.protocol.errors import RunError
 from peerbench_chain.protocol.hash_chain import HashChain
 from peerbench_chain.protocol.hashing import keccak
 from peerbench_chain.protocol.messages import Call
 from peerbench_chain.protocol.signing import Key
 from peerbench_chain.protocol.terms import DAY, Terms
-from peerbench_chain.protocol.vocabulary import Role
+from peerbench_chain.protocol.vocabulary import Offence, Role
 
 OFFICES = {
-    name: luck.key_of(name) for name in ("deployer", "registrar", "governor", "arbiter", "keeper", "provider", "stranger")
+    name: luck.key_of(name)
+    for name in ("deployer", "registrar", "governor", "arbiter", "keeper", "provider", "stranger")
 }
 
 
@@ -44,6 +47,15 @@ class Stage(NamedTuple):
         identity = keccak(f"{role.label} {name}".encode())
         credential = credentials.issue(OFFICES["registrar"], self.client.deployment, key.address, identity, role, name)
         return credential.registration(stake)
+
+
+def require_sound_rule(history: History) -> None:
+    for failure in history.rule_failures:
+        raise RunError(
+            f"The rule {history.charter.rule_name} reverted, ran out of its 200,000 gas or returned junk on "
+            f"{Offence(failure['offence']).label} by {history.ledger.name_of(failure['account'])} in round "
+            f"{failure['round']}. On a real chain that offence would go free. Mend `assess`."
+        )
 
 
 def _next_day(now: int) -> int:

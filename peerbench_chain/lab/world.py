@@ -54,7 +54,11 @@ class World:
         table = self._plan.models[model]
         noise = to_fixed(table.noise if table.declared_noise is None else table.declared_noise)
         signer = luck.key_of("signer", model).address if table.signs else NOBODY
-        return Call("Charter", "list_model", (model, "simulated" if model in self._stand_ins else "", released_at, noise, signer))
+        return Call(
+            "Charter",
+            "list_model",
+            (model, "simulated" if model in self._stand_ins else "", released_at, noise, signer),
+        )
 
     def _validator(self, name: str, seat: int, allies: frozenset[str], shared: dict[str, Any]) -> Participant:
         def comparer(stream: Stream) -> Comparer:
@@ -79,7 +83,11 @@ class World:
 
             cache = Path(table.cache) if table.cache else None
             endpoint = ChatEndpoint(
-                table.base_url, table.model or name, table.api_key_env, cache=cache, concurrency=table.concurrency
+                table.base_url,
+                table.model or name,
+                table.api_key_env,
+                cache=cache,
+                concurrency=table.concurrency,
             )
         else:
             answers = ((stream, own.materials.answers) for stream, own in self._plan.streams.items())

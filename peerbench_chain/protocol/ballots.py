@@ -25,9 +25,7 @@ class SealedVote(NamedTuple):
     salt: bytes
 
 
-def ballot_seal(
-    deployment: Deployment, round: int, reviewer: str, salt: bytes, lines: Sequence[BallotLine]
-) -> bytes:
+def ballot_seal(deployment: Deployment, round: int, reviewer: str, salt: bytes, lines: Sequence[BallotLine]) -> bytes:
     body = b"".join(b"".join(map(word, line[:5])) + line.rerun_log + line.preferences for line in lines)
     domain = commitments.domain(deployment, "Reviews", round, commitments.Purpose.BALLOT, reviewer)
     return commitments.seal(domain, salt, word(32) + word(len(lines)) + body)

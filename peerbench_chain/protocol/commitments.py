@@ -16,6 +16,9 @@ class Purpose(IntEnum):
     SCORES = 3
     BALLOT = 4
     VOTE = 5
+    QUESTION = 6
+    KEY = 7
+    ANSWER = 8
 
 
 class SetCommitment(NamedTuple):
@@ -30,9 +33,7 @@ class SetCommitment(NamedTuple):
     answers_root: bytes
 
 
-def domain(
-    deployment: Deployment, holder: str, round: int, purpose: int, sender: str, scope: int = 0
-) -> bytes:
+def domain(deployment: Deployment, holder: str, round: int, purpose: int, sender: str, scope: int = 0) -> bytes:
     """What a commitment is tied to. `holder` names the contract that keeps it."""
     return keccak(
         word(deployment.chain_id)

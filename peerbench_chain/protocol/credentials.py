@@ -26,9 +26,7 @@ class Credential(NamedTuple):
         return Call("Ledger", f"register_{self.role.label}", (self.identity, self.name, self.signature), stake)
 
 
-def issue(
-    registrar: Key, deployment: Deployment, account: str, identity: bytes, role: Role, name: str
-) -> Credential:
+def issue(registrar: Key, deployment: Deployment, account: str, identity: bytes, role: Role, name: str) -> Credential:
     domain = keccak(_DOMAIN_PREFIX + word(deployment.chain_id) + address_word(deployment.addresses["Ledger"]))
     statement = keccak(_CREDENTIAL_TYPE + address_word(account) + identity + word(role) + keccak(name.encode()))
     return Credential(account, identity, role, name, registrar.sign(keccak(b"\x19\x01" + domain + statement)))

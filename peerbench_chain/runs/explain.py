@@ -35,7 +35,9 @@ def find_validator(history: History, name: str) -> Validator:
     if not found:
         raise InputError(f"There is no validator '{name}'. {suggest(name, (one.name for one in everyone))}")
     if len(found) > 1:
-        raise InputError(f"Several validators are called {name}. Give an address: {', '.join(one.account for one in found)}.")
+        raise InputError(
+            f"Several validators are called {name}. Give an address: {', '.join(one.account for one in found)}."
+        )
     return found[0]
 
 
@@ -91,7 +93,9 @@ def _round(history: History, round: Round, account: str) -> Iterator[str]:
     for misdeed in history.misdeeds:
         if misdeed[:3] == (account, Game.EXAM, round.number):
             where = f" in set {misdeed.subject}" if misdeed.subject else ""
-            yield f"Offence: {misdeed.offence.label}{where}" + (f" ({misdeed.faults} item(s))." if misdeed.faults else ".")
+            yield f"Offence: {misdeed.offence.label}{where}" + (
+                f" ({misdeed.faults} item(s))." if misdeed.faults else "."
+            )
     if seat and (after := history.ledger.reputations[round.number].get(account)):
         rate = round.terms["reputation_rate"]
         qualities = [record.quality for record in own if record.quality is not None]
@@ -102,7 +106,9 @@ def _round(history: History, round: Round, account: str) -> Iterator[str]:
 
 def charge_of(accusation: Accusation) -> str:
     names_model = accusation.offence in (Offence.MISGRADED, Offence.FABRICATED)
-    return accusation.offence.label + (f" for {accusation.record.models[accusation.column].name}" if names_model else "")
+    return accusation.offence.label + (
+        f" for {accusation.record.models[accusation.column].name}" if names_model else ""
+    )
 
 
 def _fate(record: SetRecord) -> str:
@@ -113,7 +119,9 @@ def _fate(record: SetRecord) -> str:
 
 
 def _marks(review: dict[str, int]) -> str:
-    marks = f"marked originality {review['originality']}, adherence {review['adherence']}, agreement {review['agreement']}"
+    marks = (
+        f"marked originality {review['originality']}, adherence {review['adherence']}, agreement {review['agreement']}"
+    )
     named = ", ".join(offence.label for offence in offences_in(review["offences"]))
     return f"{marks}, and named {named}" if named else marks
 
@@ -134,7 +142,9 @@ def _reputation(kind: str, before: int, after: int, earned: list[int], source: s
     if not earned:
         return f"{kind} reputation stays {_share(after)}: the round gave it nothing to go on."
     mean = _share(sum(earned) // len(earned))
-    return f"{kind} reputation {_share(before)} -> {_share(after)}: {from_fixed(rate):.0%} of the way to {source}, {mean}."
+    return (
+        f"{kind} reputation {_share(before)} -> {_share(after)}: {from_fixed(rate):.0%} of the way to {source}, {mean}."
+    )
 
 
 def _money(movement: Movement, rule: str) -> str:

@@ -137,7 +137,7 @@ def transaction_line(transaction: Transaction) -> dict[str, Any]:
 
 
 def read_transaction(line: dict[str, Any]) -> Transaction:
-    return Transaction(**line | {"data": from_hex(line["data"])})
+    return Transaction(**line)._replace(data=from_hex(line["data"]))
 
 
 def _event_line(event: Event) -> dict[str, Any]:

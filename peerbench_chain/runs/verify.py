@@ -64,8 +64,8 @@ def verify(path: Path, progress: Callable[[int, int], None] = lambda done, total
             else:
                 found.failures.append(f"{title}: {fault}")
         for reviewer, review in record.reviews.items():
-            if fault := _damage(path, store, from_hex(review["rerun_log"])):
-                found.failures.append(f"{title}, re-run log of {history.ledger.name_of(reviewer)}: {fault}")
+            if damage := _damage(path, store, from_hex(review["rerun_log"])):
+                found.failures.append(f"{title}, re-run log of {history.ledger.name_of(reviewer)}: {damage}")
     return found
 
 

@@ -17,6 +17,7 @@ from scipy.special import expit
 
 from peerbench_chain.boards.critique.bradley_terry import Scales, fit, fit_at
 from peerbench_chain.boards.critique.episodes import Episode, EpisodeTable, Values
+from peerbench_chain.runs.folder import read_history
 
 PLAYERS = 8
 TRUE_SCALES = Scales(2.0, 2.0, 1.0)
@@ -63,17 +64,11 @@ def best_seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
 
 
 def compare_with_dense(run: Path) -> None:
-    from peerbench_chain.runs.critique import read_game
-
-    table = EpisodeTable.of(read_game(run).episodes)
+    table = EpisodeTable.of(read_history(run).critique.episodes)
     ours = fit(table)
     gap = np.abs(np.concatenate([ours.beta, ours.alpha, ours.delta]) - dense_newton(table, ours.scales)).max()
-    dense, fast = best_seconds(
-        *(partial(job, table, ours.scales) for job in (dense_newton, fit_at)), repeats=30
-    )
-    print(
-        f"{len(table.won):,} episodes at fixed scales: dense {dense * 1e3:.1f} ms, ours {fast * 1e3:.2f} ms"
-    )
+    dense, fast = best_seconds(*(partial(job, table, ours.scales) for job in (dense_newton, fit_at)), repeats=30)
+    print(f"{len(table.won):,} episodes at fixed scales: dense {dense * 1e3:.1f} ms, ours {fast * 1e3:.2f} ms")
     print(f"  {dense / fast:.0f}x faster; the largest difference is {gap:.0e} logits")
 
 

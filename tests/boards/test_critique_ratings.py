@@ -35,10 +35,7 @@ def assert_finite(result):
 
 def few_answerers_each(seed):
     draw = random.Random(seed)
-    return [
-        Episode(number, f"p{number % 30}", f"p{draw.randrange(30)}", draw.random() < 0.6)
-        for number in range(200)
-    ]
+    return [Episode(number, f"p{number % 30}", f"p{draw.randrange(30)}", draw.random() < 0.6) for number in range(200)]
 
 
 @pytest.mark.parametrize("episodes", [drawn_episodes(400), few_answerers_each(1)], ids=["dense", "sparse"])
@@ -94,9 +91,7 @@ def test_held_out_accuracy_cannot_use_a_questions_own_difficulty():
 
 
 def test_a_question_drawn_twice_is_two_questions():
-    table = EpisodeTable.of(
-        [Episode(0, "a", "b", True), Episode(1, "b", "a", False), Episode(0, "a", "c", False)]
-    )
+    table = EpisodeTable.of([Episode(0, "a", "b", True), Episode(1, "b", "a", False), Episode(0, "a", "c", False)])
     drawn = table.select(np.array([0, 1, 0]))
     assert drawn.question.tolist() == [0, 0, 1, 2, 2]
     assert drawn.won.tolist() == [True, False, False, True, False]

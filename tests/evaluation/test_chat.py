@@ -152,9 +152,7 @@ def test_answers_outlive_a_failed_set_and_a_restart(server, tmp_path):
     assert (tmp_path / "cache").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize(
-    "change", [{"attempt": 1}, {"round": 2}, {"validator": "0x22"}, {"sampling": Sampling()}]
-)
+@pytest.mark.parametrize("change", [{"attempt": 1}, {"round": 2}, {"validator": "0x22"}, {"sampling": Sampling()}])
 def test_another_request_is_a_fresh_query(server, change):
     endpoint = ChatEndpoint(server.base_url, "m")
     for request in (REQUEST, replace(REQUEST, **change)) * 2:
@@ -211,9 +209,7 @@ def test_no_token_reaches_errors_logs_or_the_cache(server, tmp_path, caplog, sta
     assert TOKEN[:12] not in f"{caught.value} {caplog.text} {(tmp_path / 'cache').read_bytes()}"
 
 
-@pytest.mark.parametrize(
-    ("variable", "value"), [("MODEL_TOKEN", ""), ("MODEL_TOKEN", f"{TOKEN}\nx"), (TOKEN, "")]
-)
+@pytest.mark.parametrize(("variable", "value"), [("MODEL_TOKEN", ""), ("MODEL_TOKEN", f"{TOKEN}\nx"), (TOKEN, "")])
 def test_a_missing_or_misplaced_token_is_named_but_not_shown(server, monkeypatch, variable, value):
     monkeypatch.setenv("MODEL_TOKEN", value)
     with pytest.raises(InputError, match="holds no token") as caught:

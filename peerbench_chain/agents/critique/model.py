@@ -6,9 +6,9 @@ from dataclasses import replace
 from peerbench_chain.agents.critique import prompts
 from peerbench_chain.agents.critique.prompts import Budget
 from peerbench_chain.agents.critique.roles import Critique, Draft, Hearing, Question, Target, Turn
-from peerbench_chain.boards.critique.vocabulary import Verdict
 from peerbench_chain.evaluation.endpoints import Endpoint, Request, Sampling, UnreachableError
 from peerbench_chain.protocol.errors import RunError
+from peerbench_chain.protocol.vocabulary import Verdict
 
 MAX_FAILURES_IN_A_ROW = 8
 

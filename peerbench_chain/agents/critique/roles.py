@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from peerbench_chain.boards.critique.vocabulary import Kind, Verdict
+from peerbench_chain.boards.critique.vocabulary import Kind
+from peerbench_chain.protocol.vocabulary import Verdict
 
 
 class Turn(NamedTuple):
@@ -16,11 +17,10 @@ class Turn(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A question with the benchmarker's own answer. It is put to `answerers`, or with None to everyone."""
+    """A question with the benchmarker's own answer."""
 
     question: str
     key: str
-    answerers: Sequence[str] | None = None
 
 
 class Question(NamedTuple):
@@ -56,6 +56,10 @@ class Hearing(NamedTuple):
     text: str
     critique: Critique
     reply: str | None = None
+
+
+class SilenceError(Exception):
+    """Raised by `answer` for a player that seals nothing at all, which is a missed duty."""
 
 
 class Judge(Protocol):

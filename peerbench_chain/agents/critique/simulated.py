@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 
 from peerbench_chain.agents.critique.roles import Critique, Draft, Hearing, Question, Target, Turn
-from peerbench_chain.boards.critique.vocabulary import Kind, Verdict
+from peerbench_chain.boards.critique.vocabulary import Kind
+from peerbench_chain.protocol.vocabulary import Verdict
 
 MAX_STEPS = 64
 
@@ -34,7 +35,7 @@ class SimulatedJudge:
         else:
             faulty = _is_wrong(hearing.critique.excerpt, hearing.question.text)
         if faulty is None:
-            return Verdict.ABSTAIN
+            return Verdict.ABSTAINED
         luck = self._luck("judge", hearing.question, hearing.claimant, hearing.defender, hearing.critique)
         return Verdict.UPHELD if faulty == (luck.random() < self.judgement) else Verdict.REJECTED
 

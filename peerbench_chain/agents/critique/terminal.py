@@ -3,8 +3,9 @@
 from typing import TextIO
 
 from peerbench_chain.agents.critique.roles import Hearing
-from peerbench_chain.boards.critique.vocabulary import Kind, Verdict
+from peerbench_chain.boards.critique.vocabulary import Kind
 from peerbench_chain.protocol.text import printable
+from peerbench_chain.protocol.vocabulary import Verdict
 
 _SUBJECTS = {
     Kind.GATE: "this part of a benchmarker's own answer is wrong",
@@ -14,7 +15,7 @@ _SUBJECTS = {
 _CHOICES = {
     **dict.fromkeys(("u", "uphold", "upheld"), Verdict.UPHELD),
     **dict.fromkeys(("r", "reject", "rejected"), Verdict.REJECTED),
-    **dict.fromkeys(("a", "abstain"), Verdict.ABSTAIN),
+    **dict.fromkeys(("a", "abstain"), Verdict.ABSTAINED),
 }
 
 

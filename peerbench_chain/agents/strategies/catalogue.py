@@ -19,6 +19,7 @@ from peerbench_chain.protocol.settings import Settings, dotted, read_settings
 from peerbench_chain.protocol.text import suggest
 
 _MODULE_PREFIX = "_strategy_"
+_SCHEMAS: dict[type[Honest], type[BaseModel]] = {}
 
 BUNDLED: dict[str, type[Honest]] = {
     "honest": Honest,
@@ -64,7 +65,11 @@ class Recipe(NamedTuple):
 
 
 def read_recipe(
-    strategy: str | type[Honest], keys: Mapping[str, Any], source: str, *place: str, others: tuple[str, ...] = ()
+    strategy: str | type[Honest],
+    keys: Mapping[str, Any],
+    source: str,
+    *place: str,
+    others: tuple[str, ...] = (),
 ) -> Recipe:
     """`others` are the table's keys that belong to no strategy, which an error may suggest too."""
     kind = find_strategy(strategy)
@@ -123,8 +128,13 @@ def _is_strategy(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Honest)
 
 
-@cache
 def _schema(kind: type[Honest]) -> type[BaseModel]:
+    if kind not in _SCHEMAS:
+        _SCHEMAS[kind] = _make_schema(kind)
+    return _SCHEMAS[kind]
+
+
+def _make_schema(kind: type[Honest]) -> type[BaseModel]:
     hints = get_type_hints(kind, include_extras=True)
     fields: dict[str, Any] = {
         key: (hint, getattr(kind, key, ...))

@@ -41,7 +41,10 @@ class Cartel(WithFraud):
 
     mark_own: Mark = 100
     mark_others: Mark = 60
-    search_space: ClassVar[SearchSpace] = {"mark_others": (100, 60, 0), "fraud": ("honest", "misgrader", "fabricator")}
+    search_space: ClassVar[SearchSpace] = {
+        "mark_others": (100, 60, 0),
+        "fraud": ("honest", "misgrader", "fabricator"),
+    }
 
     def review(self, view: View, assignment: Assignment) -> Review:
         mark = self.mark_own if assignment.author in view.allies else self.mark_others

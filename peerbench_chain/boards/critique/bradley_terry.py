@@ -163,9 +163,7 @@ class _Posterior:
         return sparse.csr_array((np.concatenate([-weight, question_weight]), positions), shape=shape)
 
 
-def _descend(
-    posterior: _Posterior, point: Values, loss: float, direction: Values
-) -> tuple[Values, float, Values]:
+def _descend(posterior: _Posterior, point: Values, loss: float, direction: Values) -> tuple[Values, float, Values]:
     """Halves the step until the loss does not rise: far from the mode a full one can overshoot."""
     while True:
         trial = point + direction

@@ -49,9 +49,7 @@ class EpisodeTable:
         benchmarkers: dict[str, int] = {}
         authors = [benchmarkers.setdefault(name, len(benchmarkers)) for name, _ in questions]
         question, answerer, won = rows[np.argsort(rows[:, 0], kind="stable")].T.copy()
-        return cls(
-            list(answerers), list(benchmarkers), np.array(authors, dtype=np.intp), question, answerer, won > 0
-        )
+        return cls(list(answerers), list(benchmarkers), np.array(authors, dtype=np.intp), question, answerer, won > 0)
 
     @property
     def benchmarker(self) -> Indices:

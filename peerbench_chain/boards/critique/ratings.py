@@ -70,9 +70,7 @@ def rate(episodes: Iterable[Episode], models: Iterable[str] = (), resamples: int
     betas, alphas = zip(*_resampled(table, best, resamples), strict=True)
     answering = _standings(table.answerers, best.beta, betas, table.answerer, table.won)
     asking = _standings(table.benchmarkers, best.alpha, alphas, table.benchmarker, ~table.won)
-    ratings = [
-        Rating(name, *answering.get(name, _Standing()), *asking.get(name, _Standing())) for name in names
-    ]
+    ratings = [Rating(name, *answering.get(name, _Standing()), *asking.get(name, _Standing())) for name in names]
     ratings.sort(key=lambda rating: math.inf if rating.answerer_elo is None else -rating.answerer_elo)
     both = [name for name in names if name in answering and name in asking]
     return Ratings(
@@ -80,9 +78,7 @@ def rate(episodes: Iterable[Episode], models: Iterable[str] = (), resamples: int
         answerer_wins=int(table.won.sum()),
         questions=len(table.author),
         cv_accuracy=held_out_accuracy(table, best.scales),
-        spearman=rank_correlation(
-            [answering[name].elo for name in both], [asking[name].elo for name in both]
-        ),
+        spearman=rank_correlation([answering[name].elo for name in both], [asking[name].elo for name in both]),
         scales=best.scales,
         ratings=ratings,
         warnings=[

@@ -1,4 +1,4 @@
-"""The game's terms and caps, numbered as in contracts/CritiqueGame.vy."""
+"""The game's terms and caps, numbered as in contracts/modules/contests.vy."""
 
 from enum import IntEnum
 
@@ -7,12 +7,24 @@ MAX_TOPICS = 256
 MAX_ATTEMPTS = 8
 MAX_CLAIMS = 4
 MAX_ARGUMENT_BYTES = 2048
+MAX_TEXT_BYTES = 16_384
 
 
-class Verdict(IntEnum):
-    UPHELD = 1
-    REJECTED = 2
-    ABSTAIN = 3
+class Move(IntEnum):
+    """The phases of a leg."""
+
+    COMMIT = 0
+    ASK = 1
+    ANSWER = 2
+    KEY = 3
+    REVEAL = 4
+    CLAIM = 5
+    REPLY = 6
+    VOTE = 7
+    TALLY = 8
+    APPEAL = 9
+    RULING = 10
+    SETTLEMENT = 11
 
 
 class Status(IntEnum):

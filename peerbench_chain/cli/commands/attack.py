@@ -17,17 +17,21 @@ def command(
     ] = None,
     vary: options.Vary = None,
     group: Annotated[
-        str | None, typer.Option(metavar="G", help="Whose seats deviate.  [default: the first dishonest group]")
+        str | None,
+        typer.Option(metavar="G", help="Whose seats deviate.  [default: the first dishonest group]"),
     ] = None,
     coalition: Annotated[
-        int | None, typer.Option(metavar="K", min=1, help="How many deviate together.  [default: 1, or all of --group]")
+        int | None,
+        typer.Option(metavar="K", min=1, help="How many deviate together.  [default: 1, or all of --group]"),
     ] = None,
     budget: Annotated[int, typer.Option(metavar="RUNS", min=20, help="The most runs for each rule and point.")] = 1200,
     bribe: Annotated[
-        float | None, typer.Option(metavar="ETHER", min=0, help="For each 0.01 of score gained.  [default: the group's]")
+        float | None,
+        typer.Option(metavar="ETHER", min=0, help="For each 0.01 of score gained.  [default: the group's]"),
     ] = None,
     strategy: Annotated[
-        list[str] | None, typer.Option(metavar="NAME|FILE.py:CLASS", help="Search only these. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME|FILE.py:CLASS", help="Search only these. May be repeated."),
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -46,7 +50,10 @@ def command(
     from peerbench_chain.lab.studies.grid import read_grid
     from peerbench_chain.lab.studies.pools import PoolChoice
 
-    base, pool = options.load_scenario(scenario, None, seed, assignments), PoolChoice(engine, workers, scheduler)
+    base, pool = (
+        options.load_scenario(scenario, None, seed, assignments),
+        PoolChoice(engine, workers, scheduler),
+    )
     target = Target(group, coalition, bribe, tuple(strategy or ()))
     with progress("Runs") as update:
         verdicts = attack(base, rule or [], read_grid(vary or []), target, budget, out, pool, force, update)
@@ -64,7 +71,13 @@ def _print_verdict(verdict: dict[str, Any]) -> None:
         " ".join([f"Rule {verdict['rule']}", spelled(verdict["point"])]).strip(),
         ["strategy", "keys", "gain (ether)", "95% interval", "least bribe"],
         (
-            [row["strategy"], spelled(row["params"]), row["gain"], interval(row["low"], row["high"]), row["min_bribe"]]
+            [
+                row["strategy"],
+                spelled(row["params"]),
+                row["gain"],
+                interval(row["low"], row["high"]),
+                row["min_bribe"],
+            ]
             for row in verdict["strategies"]
         ),
     )

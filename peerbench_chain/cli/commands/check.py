@@ -15,9 +15,7 @@ def command(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A test set: JSON Lines, JSON or CSV.")],
     scorer: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="Try the targets on this scorer. Default: the one that suits most."
-        ),
+        typer.Option(metavar="NAME", help="Try the targets on this scorer. Default: the one that suits most."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every item, as one JSON document.")] = False,
     id_field: options.IdField = None,
@@ -36,9 +34,7 @@ def command(
     from peerbench_chain.evaluation.scorers import PREFERENCE, get_scorer
 
     chosen = None if scorer is None or scorer == PREFERENCE else get_scorer(scorer)
-    fields = options.field_names(
-        id_field, input_field, target_field, choices_field, category_field, target_format
-    )
+    fields = options.field_names(id_field, input_field, target_field, choices_field, category_field, target_format)
     loaded = load_items(items, fields)
     warnings = loaded.warnings + check_items(loaded.items, chosen)
     count = len(loaded.items)
@@ -61,10 +57,6 @@ def command(
         )
         if count > _ITEMS_SHOWN:
             say(f"These are the first {_ITEMS_SHOWN}; --json shows all, in full.")
-        say(
-            "Read "
-            + "; ".join(f"{part} from {', '.join(names)}" for part, names in loaded.sources.items())
-            + "."
-        )
+        say("Read " + "; ".join(f"{part} from {', '.join(names)}" for part, names in loaded.sources.items()) + ".")
     for warning in warnings:
         warn(warning)

@@ -14,7 +14,9 @@ from peerbench_chain.protocol.bundled import EXAMPLES
 
 
 def command(
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/demo-N]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: pbchain-runs/demo-N]")
+    ] = None,
     force: options.Force = False,
 ) -> None:
     """Play the bundled scenario, cheats and all, on eth-tester, and write its report.
@@ -24,7 +26,7 @@ def command(
     from peerbench_chain.lab.scenario import Scenario
     from peerbench_chain.report.pages import write_report
 
-    out = out or next(path for number in count(1) if not (path := Path("runs", f"demo-{number}")).exists())
+    out = out or next(path for number in count(1) if not (path := Path("pbchain-runs", f"demo-{number}")).exists())
     run = play_and_save(Scenario.load(EXAMPLES / "demo.toml"), "eth-tester", out, force)
     print_run(run)
     slashed = [one.name for one in run.validators.values() if one.slashed]

@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """Tell what a validator did, and why each wei and reputation point moved.
 
-    Example: pbchain explain runs/demo-1 forger-1
+    Example: pbchain explain pbchain-runs/demo-1 forger-1
     """
     from peerbench_chain.runs.explain import explain, find_validator
     from peerbench_chain.runs.folder import read_history

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Write a run's retired items as a practice set.
 
-    Example: pbchain export runs/demo-1 --out practice.jsonl
+    Example: pbchain export pbchain-runs/demo-1 --out practice.jsonl
     """
     from peerbench_chain.runs.folder import read_history
     from peerbench_chain.runs.retired import practice_items
@@ -28,7 +28,9 @@ def command(
     if out.exists() and not force:
         raise InputError(f"{out} exists. Name a new file, or add --force to replace it.")
     warnings: list[str] = []
-    items = [one for one in practice_items(run, read_history(run), include_void, warnings) if stream in (None, one["stream"])]
+    items = [
+        one for one in practice_items(run, read_history(run), include_void, warnings) if stream in (None, one["stream"])
+    ]
     for warning in warnings:
         warn(warning)
     if not items:

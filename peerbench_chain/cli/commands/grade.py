@@ -11,9 +11,7 @@ from peerbench_chain.cli.output import print_json, print_table, say, warn
 
 def command(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A test set: JSON Lines, JSON or CSV.")],
-    answers: Annotated[
-        Path, typer.Option(metavar="FILE", help="One model's answers, each an id and an output.")
-    ],
+    answers: Annotated[Path, typer.Option(metavar="FILE", help="One model's answers, each an id and an output.")],
     scorer: Annotated[str, typer.Option(metavar="NAME", help="numeric, choice or exact.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
     id_field: options.IdField = None,
@@ -35,17 +33,14 @@ def command(
         return score / FULL_MARKS if score % FULL_MARKS else score // FULL_MARKS
 
     chosen = get_scorer(scorer)
-    fields = options.field_names(
-        id_field, input_field, target_field, choices_field, category_field, target_format
-    )
+    fields = options.field_names(id_field, input_field, target_field, choices_field, category_field, target_format)
     loaded = load_items(items, fields)
     marking = mark_answers(loaded.items, answers, chosen)
     graded = list(zip(loaded.items, marking.grades, strict=True))
     points = as_points(sum(grade.score for grade in marking.grades))
     if as_json:
         results = [
-            {"id": item.id, "score": as_points(grade.score), "extracted": grade.extracted}
-            for item, grade in graded
+            {"id": item.id, "score": as_points(grade.score), "extracted": grade.extracted} for item, grade in graded
         ]
         print_json({"points": points, "items": len(graded), "results": results})
     else:

@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Fold a run's events into the leaderboard. Only events.jsonl is read.
 
-    Example: pbchain leaderboard runs/demo-1 --min-reputation 0.6 --half-life 4
+    Example: pbchain leaderboard pbchain-runs/demo-1 --min-reputation 0.6 --half-life 4
     """
     from peerbench_chain.boards.leaderboard import BoardOptions, leaderboard
     from peerbench_chain.boards.standings import standings

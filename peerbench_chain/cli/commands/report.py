@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """Write a report: one HTML file that works offline.
 
-    Example: pbchain report runs/demo-1
+    Example: pbchain report pbchain-runs/demo-1
     """
     from peerbench_chain.report.pages import write_report
 

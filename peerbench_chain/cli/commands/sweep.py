@@ -32,7 +32,10 @@ def command(
     from peerbench_chain.lab.studies.pools import PoolChoice
     from peerbench_chain.lab.studies.sweep import sweep
 
-    base, pool = options.load_scenario(scenario, rule, seed, assignments), PoolChoice(engine, workers, scheduler)
+    base, pool = (
+        options.load_scenario(scenario, rule, seed, assignments),
+        PoolChoice(engine, workers, scheduler),
+    )
     with progress("Runs") as update:
         summary = sweep(base, read_grid(vary or []), seeds, out, pool, force, update)
     if as_json:
@@ -45,8 +48,17 @@ def command(
             (
                 [
                     *map(str, row["point"].values()),
-                    *(row["group"], row["runs"], row["payoff"], interval(row["payoff_low"], row["payoff_high"])),
-                    *(row["slashed"], row["convicted"], interval(row["convicted_low"], row["convicted_high"])),
+                    *(
+                        row["group"],
+                        row["runs"],
+                        row["payoff"],
+                        interval(row["payoff_low"], row["payoff_high"]),
+                    ),
+                    *(
+                        row["slashed"],
+                        row["convicted"],
+                        interval(row["convicted_low"], row["convicted_high"]),
+                    ),
                 ]
                 for row in summary.groups
             ),

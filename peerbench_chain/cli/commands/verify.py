@@ -10,7 +10,7 @@ from peerbench_chain.protocol.errors import RunError
 def command(run: options.RunFolder, as_json: options.Json = False) -> None:
     """Replay a run's transactions, and check its events, samples, bundles and scores.
 
-    Example: pbchain verify runs/demo-1
+    Example: pbchain verify pbchain-runs/demo-1
     """
     from peerbench_chain.runs.verify import verify
 

@@ -129,9 +129,7 @@ def _parsed_cell(record: Record, cell: str) -> Any:
 
 def _checked(record: Record, choices: Choices) -> Choices:
     if len(choices.texts) > MAX_CHOICES:
-        raise record.error(
-            f"there are {len(choices.texts)} choices, and the limit is {MAX_CHOICES} (A to Z)."
-        )
+        raise record.error(f"there are {len(choices.texts)} choices, and the limit is {MAX_CHOICES} (A to Z).")
     return choices
 
 

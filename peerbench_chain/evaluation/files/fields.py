@@ -36,12 +36,8 @@ class Vocabulary(NamedTuple):
         return []
 
 
-ID = Vocabulary(
-    ("id", "item_id", "question_id qid", "task_id problem_id sample_id prompt_id", "uid unique_id did")
-)
-INPUT = Vocabulary(
-    ("input inputs question prompt problem query instruction question_text", "turns messages", "q")
-)
+ID = Vocabulary(("id", "item_id", "question_id qid", "task_id problem_id sample_id prompt_id", "uid unique_id did"))
+INPUT = Vocabulary(("input inputs question prompt problem query instruction question_text", "turns messages", "q"))
 TARGET = Vocabulary(
     (
         "answer_key",
@@ -55,9 +51,7 @@ TARGET = Vocabulary(
 )
 CHOICES = Vocabulary(("choices options answer_choices endings",))
 CATEGORY = Vocabulary(("category", "subject", "topic", "domain"))
-OUTPUT = Vocabulary(
-    ("output", "response completion model_output model_outputs generated_text", "prediction", "answer")
-)
+OUTPUT = Vocabulary(("output", "response completion model_output model_outputs generated_text", "prediction", "answer"))
 
 
 class Columns:
@@ -91,9 +85,7 @@ def sole_value(record: Record, names: Sequence[str], mend: str) -> tuple[str, An
     filled = [(name, value) for name in names if not is_blank(value := record.get(name))]
     for name, value in filled[1:]:
         if value != filled[0][1]:
-            raise record.error(
-                f"{quoted(filled[0][0])} and {quoted(name)} differ, and either could be meant. {mend}"
-            )
+            raise record.error(f"{quoted(filled[0][0])} and {quoted(name)} differ, and either could be meant. {mend}")
     return filled[0] if filled else ("", None)
 
 

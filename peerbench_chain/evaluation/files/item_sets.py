@@ -92,9 +92,7 @@ class _ItemReader:
         self._choices_are_columns = len(self._choices) > 1 if fields.choices else not self._choices
         self._choices = self._choices or choices.choice_columns(columns.keys)
         self._input = (
-            columns.named(fields.input)
-            if fields.input
-            else columns.require(INPUT, "a prompt", _NAME_THE_INPUT)
+            columns.named(fields.input) if fields.input else columns.require(INPUT, "a prompt", _NAME_THE_INPUT)
         )
         if not fields.target and self._input == ["turns"] and self._target == ["reference"]:
             self._target = []  # MT-Bench's references guide a judge, and are no key.
@@ -145,9 +143,7 @@ class _ItemReader:
             return str(position + 1)
         if item_id := sole_text(record, self._id, "Name one with --id-field."):
             return item_id
-        raise record.error(
-            f"there is no {quoted(self._id[0])}. Fill it in, or delete the row if it is no item."
-        )
+        raise record.error(f"there is no {quoted(self._id[0])}. Fill it in, or delete the row if it is no item.")
 
     def _read_input(self, record: Record) -> str:
         groups = [[name] for name in self._input] if self._fields.input else [self._input]
@@ -167,9 +163,7 @@ class _ItemReader:
     def _read_choices(self, record: Record) -> choices.Choices:
         if self._choices_are_columns:
             return choices.from_columns(record, self._choices)
-        return choices.from_field(
-            record, *sole_value(record, self._choices, "Name one with --choices-field.")
-        )
+        return choices.from_field(record, *sole_value(record, self._choices, "Name one with --choices-field."))
 
     def _read_target(self, record: Record) -> tuple[str, bool]:
         name, value = sole_value(record, self._target, "Name the target with --target-field.")

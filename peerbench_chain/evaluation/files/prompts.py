@@ -47,7 +47,5 @@ def _content(record: Record, name: str, content: Any) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
     if None in texts:
-        raise record.error(
-            f"a message in {quoted(name)} has no text as its 'content'. Only text can be asked."
-        )
+        raise record.error(f"a message in {quoted(name)} has no text as its 'content'. Only text can be asked.")
     return "\n".join(record.text(name, text) for text in texts)

@@ -80,9 +80,7 @@ def read_sheet(path: Path | str, text: str, is_header: Callable[[Collection[str]
     return Sheet(lines[:top], None, lines[top:])
 
 
-def missing_header(
-    path: Path | str, sheet: Sheet, wanted: str, mend: str = "Add or rename them."
-) -> InputError:
+def missing_header(path: Path | str, sheet: Sheet, wanted: str, mend: str = "Add or rename them.") -> InputError:
     if not sheet.body:
         return InputError(f"{path} is empty. It needs a header with {wanted}.")
     first = sheet.body[0]
@@ -134,9 +132,7 @@ def _header_position(lines: list[Line], is_header: Callable[[Collection[str]], b
     """The widest row that could be the header, unless a row above it is too full to be a title."""
     headers = [place for place, line in enumerate(lines) if is_header([*map(field_key, line.cells)])]
     for position in sorted(headers, key=lambda place: -lines[place].filled):
-        if all(
-            line.filled < max(lines[position].filled, 1) or _is_caption(line) for line in lines[:position]
-        ):
+        if all(line.filled < max(lines[position].filled, 1) or _is_caption(line) for line in lines[:position]):
             return position
     return None
 
@@ -146,9 +142,7 @@ def _is_caption(line: Line) -> bool:
     return line.filled <= 2 and (line.cells[0].endswith(":") or line.cells[0].startswith("#"))
 
 
-def _fit(
-    path: Path | str, text: str, delimiter: str, is_header: Callable[[Collection[str]], bool]
-) -> tuple[int, int]:
+def _fit(path: Path | str, text: str, delimiter: str, is_header: Callable[[Collection[str]], bool]) -> tuple[int, int]:
     """How well a delimiter suits the first rows: it reveals a header, or else gives rows of one width."""
     lines: list[Line] = []
     with suppress(InputError):

@@ -6,6 +6,7 @@ own: every deviation, then the best of each strategy, then the winners.
 
 import math
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -122,7 +123,7 @@ class _Search:
             "honest_payoff": fmean(one["payoff"] for one in honest if one["group"] == ATTACKERS),
             "honest_slash_rate": fmean(one["slashed"] > 0 for one in honest),
             "best_as_author": None if author is None else self._row(author, confirmed[author]),
-            "strategies": sorted(rows, key=lambda row: -row["gain"]),
+            "strategies": sorted(rows, key=itemgetter("gain"), reverse=True),
             "coalition": field.coalition,
             "bribe": field.bribe,
             "favours": field.favours,
@@ -172,7 +173,14 @@ class _Search:
 
     def _row(self, number: int, trials: list[_Trial]) -> dict[str, Any]:
         deviation, (gain, low, high) = self._field.deviations[number], mean_interval(self._gains(trials))
-        return {"strategy": deviation.strategy, "params": deviation.params, "gain": gain, "low": low, "high": high, "seeds": len(trials)}
+        return {
+            "strategy": deviation.strategy,
+            "params": deviation.params,
+            "gain": gain,
+            "low": low,
+            "high": high,
+            "seeds": len(trials),
+        }
 
 
 def spelled(keys: dict[str, Any]) -> str:

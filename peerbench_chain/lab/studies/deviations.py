@@ -59,8 +59,13 @@ def lay_out(scenario: Scenario, target: Target) -> Field:
     favours = groups[chosen].favours or min(models, key=lambda name: models[name].accuracy or 0)
 
     written = {str(groups[name].strategy): groups[name].model_extra or {} for name in dishonest}
-    names = target.strategies or (*(name for name in BUNDLED if name != "honest"), *(one for one in written if one not in BUNDLED))
-    by_strategy = [_deviations(honest, name, written.get(name, {}) if name not in BUNDLED else {}, favours) for name in names]
+    names = target.strategies or (
+        *(name for name in BUNDLED if name != "honest"),
+        *(one for one in written if one not in BUNDLED),
+    )
+    by_strategy = [
+        _deviations(honest, name, written.get(name, {}) if name not in BUNDLED else {}, favours) for name in names
+    ]
     # Dealt in turns, so that a budget too small for all of them still tries each strategy.
     deviations = [one for turn in zip_longest(*by_strategy) for one in turn if one]
     return Field(honest, coalition, favours, groups[chosen].bribe if target.bribe is None else target.bribe, deviations)
@@ -79,19 +84,32 @@ def _seat_attackers(scenario: Scenario, chosen: str, coalition: int) -> Scenario
         raise InputError(f"A coalition of {coalition} is more than {chosen} and the honest groups have seats for.")
     if ATTACKERS in tables and tables[ATTACKERS].get("count", 1):
         tables[f"other {ATTACKERS}"] = tables[ATTACKERS]
-    tables[ATTACKERS] = {"count": coalition, **groups[chosen].model_dump(include={"stake", "top_up"}, exclude_unset=True)}
+    tables[ATTACKERS] = {
+        "count": coalition,
+        **groups[chosen].model_dump(include={"stake", "top_up"}, exclude_unset=True),
+    }
     return Scenario({**scenario._table, "validators": tables}, _source=scenario._source)
 
 
 def _deviations(honest: Scenario, strategy: str, written: dict[str, Any], favours: str) -> list[Deviation]:
     kind = find_strategy(strategy)
     if math.prod(map(len, kind.search_space.values())) > _MAX_COMBINATIONS:
-        raise InputError(f"The search_space of {name_of(kind)} has over {_MAX_COMBINATIONS:,} combinations. Shorten it.")
+        raise InputError(
+            f"The search_space of {name_of(kind)} has over {_MAX_COMBINATIONS:,} combinations. Shorten it."
+        )
     is_authors = all(getattr(kind, decision) is getattr(Honest, decision) for decision in _NON_AUTHOR_DECISIONS)
     found = []
     for values in product(*kind.search_space.values()):
         params = written | dict(zip(kind.search_space, values, strict=True))
         takes_bribes = "favours" in accepted_keys(strategy, params)
         params |= {"favours": favours} if takes_bribes else {}
-        found.append(Deviation(name_of(kind), params, with_strategy(honest, ATTACKERS, strategy, params), takes_bribes, is_authors))
+        found.append(
+            Deviation(
+                name_of(kind),
+                params,
+                with_strategy(honest, ATTACKERS, strategy, params),
+                takes_bribes,
+                is_authors,
+            )
+        )
     return found

@@ -37,7 +37,12 @@ class Logbook:
 
     @classmethod
     def begin(
-        cls, path: Path, asked: Mapping[str, Any], scenarios: Sequence[Scenario], parcel: Parcel, overwrite: bool
+        cls,
+        path: Path,
+        asked: Mapping[str, Any],
+        scenarios: Sequence[Scenario],
+        parcel: Parcel,
+        overwrite: bool,
     ) -> "Logbook":
         """Starts a study, or resumes it if it is the same in every way that bears on its results."""
         described = json.loads(json.dumps([one._resolved() for one in scenarios], default=str))
@@ -90,7 +95,9 @@ class Logbook:
             outcome = json.loads(line)
             return {"key": outcome["key"], "error": outcome["error"]}
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self.path / OUTCOMES}: line {number} is damaged. Delete that line to run it again.") from None
+            raise InputError(
+                f"{self.path / OUTCOMES}: line {number} is damaged. Delete that line to run it again."
+            ) from None
 
     def _note(self, outcome: Outcome, size: int) -> None:
         self._offsets[outcome["key"]] = self._end

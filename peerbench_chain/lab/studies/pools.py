@@ -53,8 +53,9 @@ def open_pool(choice: PoolChoice, parcel: Parcel) -> Iterator[Pool]:
             contracts.interface(name)
         executor = futures.ProcessPoolExecutor(workers, initializer=_follow_parent)
         try:
-            submit = partial(executor.submit, run_job, engine=engine)
-            yield partial(_as_they_come, submit, futures.wait, lambda: workers)
+            yield partial(
+                _as_they_come, lambda job: executor.submit(run_job, job, engine), futures.wait, lambda: workers
+            )
         except futures.BrokenExecutor:
             raise RunError(f"A worker process died. {_RESUME}") from None
         finally:
@@ -85,7 +86,8 @@ def _as_they_come(
     submit: Callable[[Job], Any], wait: Callable[..., Any], workers: Callable[[], int], jobs: Iterable[Job]
 ) -> Iterator[Outcome]:
     """Only a few jobs are out at once, so a study of any size takes the same memory."""
-    waiting, running = iter(jobs), set()
+    waiting = iter(jobs)
+    running: set[Any] = set()
     while True:
         room = _QUEUED_PER_WORKER * max(workers(), 1) - len(running)
         running |= {submit(job) for job in islice(waiting, max(room, 0))}

@@ -36,7 +36,13 @@ class Summary(NamedTuple):
 
 
 def sweep(
-    base: Scenario, grid: list[Point], seeds: int, out: Path, choice: PoolChoice, overwrite: bool, progress: Progress
+    base: Scenario,
+    grid: list[Point],
+    seeds: int,
+    out: Path,
+    choice: PoolChoice,
+    overwrite: bool,
+    progress: Progress,
 ) -> Summary:
     choice, scenarios = choice.checked(), [base.set(point) for point in grid]
     check_all(scenarios)
@@ -45,7 +51,10 @@ def sweep(
     # Seed by seed, so that a sweep cut short is even over the grid, and more seeds can be added later.
     total, first_seed = seeds * len(grid), base._tables.seed
     left = [number for number in range(total) if not book.has(str(number))]
-    jobs = (Job(str(number), scenarios[number % len(grid)]._table, first_seed + number // len(grid), True) for number in left)
+    jobs = (
+        Job(str(number), scenarios[number % len(grid)]._table, first_seed + number // len(grid), True)
+        for number in left
+    )
     try:
         _write_tables(book, "w", _in_order(book))
         progress(total - len(left), total)
@@ -76,11 +85,19 @@ def summarise(book: Logbook) -> Summary:
             is_convicted = any(offence.label in one["offences"] for offence in VOIDING)
             groups[one["group"], one["strategy"]].append((one["payoff"], one["slashed"], is_convicted))
         for (group, strategy), members in groups.items():
-            samples[int(outcome["key"]) % len(grid), group, strategy].append(tuple(map(fmean, zip(*members, strict=True))))
+            samples[int(outcome["key"]) % len(grid), group, strategy].append(
+                tuple(map(fmean, zip(*members, strict=True)))
+            )
     rows = []
     for (point, group, strategy), runs in sorted(samples.items(), key=lambda entry: entry[0][0]):
         payoffs, slashes, convictions = zip(*runs, strict=True)
-        row = {"point": grid[point], "group": group, "strategy": strategy, "runs": len(runs), "slashed": fmean(slashes)}
+        row = {
+            "point": grid[point],
+            "group": group,
+            "strategy": strategy,
+            "runs": len(runs),
+            "slashed": fmean(slashes),
+        }
         for name, found in (("payoff", mean_interval(payoffs)), ("convicted", share_interval(convictions))):
             row.update(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
         rows.append(row)
@@ -101,7 +118,9 @@ def _write_tables(book: Logbook, mode: str, outcomes: Iterable[Outcome]) -> None
             writers[table].writerow(map(spreadsheet_cell, cells))
 
         if mode == "w":
-            for table, own in enumerate((_FIELDS + _OFFENCES, ["round", *_FIELDS, *_OFFENCES], ["status", *_RUN_FIELDS])):
+            for table, own in enumerate(
+                (_FIELDS + _OFFENCES, ["round", *_FIELDS, *_OFFENCES], ["status", *_RUN_FIELDS])
+            ):
                 write(table, "run_id", *grid[0], "seed", *own)
         for outcome in outcomes:
             run = int(outcome["key"]), *grid[int(outcome["key"]) % len(grid)].values(), outcome["seed"]

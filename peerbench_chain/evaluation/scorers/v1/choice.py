@@ -115,8 +115,6 @@ class _Options:
         letter = leading[1].upper()
         is_word = letter in "AI" and _RUNS_ON.match(line, leading.end())
         other = _ALTERNATIVE.match(line, leading.end())
-        if (is_word or (other and other[1].upper() != letter)) and self.by_text(
-            line[leading.end() + 1 :]
-        ) != letter:
+        if (is_word or (other and other[1].upper() != letter)) and self.by_text(line[leading.end() + 1 :]) != letter:
             return None
         return _offered(letter, self._choices)

@@ -24,10 +24,7 @@ _CHARACTERS = str.maketrans(
     | dict.fromkeys("\u2212\u2013\u2012\u2010\u2011\uff0d", "-")
     | dict.fromkeys("\u00a0\u2009\u202f\t", " ")
     | {"\u2044": "/", "\u00d7": "*", "\u00b7": "*", "\u2248": "="}
-    | {
-        glyph: " " + unicodedata.normalize("NFKC", glyph).replace("\u2044", "/")
-        for glyph in "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
-    }
+    | {glyph: " " + unicodedata.normalize("NFKC", glyph).replace("\u2044", "/") for glyph in "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
 )
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]++")
 _FROM_SUPERSCRIPT = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
@@ -103,8 +100,7 @@ def _magnitude(number: re.Match[str]) -> Fraction:
         return Fraction(f"0{number['stem']}0") + repeating / int(10**places)
     if number["decimal"] is None:
         whole, top, bottom = (
-            Fraction(_digits(number[part] or number[f"latex_{part}"] or "0"))
-            for part in ("whole", "top", "bottom")
+            Fraction(_digits(number[part] or number[f"latex_{part}"] or "0")) for part in ("whole", "top", "bottom")
         )
         return whole + top / bottom
     digits = _digits(number["decimal"])

@@ -46,9 +46,7 @@ _MARKER = re.compile(
 )
 _BRACE = re.compile(r"[{}]")
 _ELEMENT_END = re.compile(f"</{_ANSWER_KEY}>", re.I)
-_FIELD_VALUE = re.compile(
-    rf""""({_STRING_BODY})"|'([^']*+)'|(\[[^\]]*+\]|[^"'{{](?:[^,}}\n]|,(?=\d))*+)""", re.S
-)
+_FIELD_VALUE = re.compile(rf""""({_STRING_BODY})"|'([^']*+)'|(\[[^\]]*+\]|[^"'{{](?:[^,}}\n]|,(?=\d))*+)""", re.S)
 _WORD = re.compile(r"[^\W_]")
 _WITHDRAWAL = re.compile(
     r"[\W_]*+(?:I |we |it is |there is )?(?:none|no\b|unknown|unclear|undefined|undetermined|indeterminate|unable"

@@ -1,0 +1,67 @@
+# pragma version ~=0.4.3
+"""
+@notice The vocabulary of the critique game. A game has one leg for each attempt, and a leg has eleven phases.
+"""
+
+
+struct Rules:
+    joining_seconds: uint256
+    durations: uint256[PHASES]
+    attempts: uint256  # for each author and topic
+    claims: uint256  # for each critic and answer
+    excerpt_bytes: uint256
+    argument_bytes: uint256  # of a claim, and of its reply
+
+
+struct Question:
+    author: uint256  # its seat
+    leg: uint256
+    stage: uint256
+    statuses: uint256  # four bits for each seat
+
+
+COMMIT: constant(uint256) = 0
+ASK: constant(uint256) = 1
+ANSWER: constant(uint256) = 2
+KEY: constant(uint256) = 3
+REVEAL: constant(uint256) = 4
+CLAIM: constant(uint256) = 5
+REPLY: constant(uint256) = 6
+VOTE: constant(uint256) = 7
+PHASES: constant(uint256) = 11
+
+# A question's stages.
+COMMITTED: constant(uint256) = 1
+ASKED: constant(uint256) = 2
+KEYED: constant(uint256) = 3
+
+# An answerer's statuses. The first three can be sealed.
+ANSWERED: constant(uint256) = 1
+FAILED: constant(uint256) = 2
+OBJECTED: constant(uint256) = 3
+SEALED: constant(uint256) = 4
+
+# The kinds of claim.
+GATE: constant(uint256) = 1
+ILL_POSED: constant(uint256) = 2
+ERROR: constant(uint256) = 3
+
+MAX_PLAYERS: constant(uint256) = 32
+MAX_TOPICS: constant(uint256) = 256
+MAX_ATTEMPTS: constant(uint256) = 8
+MAX_CLAIMS: constant(uint256) = 4
+MAX_ARGUMENT_BYTES: constant(uint256) = 2048
+MAX_TEXT_BYTES: constant(uint256) = 16_384
+
+
+@internal
+@pure
+def _status(question: Question, seat: uint256) -> uint256:
+    return (question.statuses >> (4 * seat)) % 16
+
+
+# One critic's claims on one text form one case, and so meet one panel.
+@internal
+@pure
+def _subject(question: uint256, defender: uint256, claimant: uint256) -> uint256:
+    return (question << 16) | (defender << 8) | claimant

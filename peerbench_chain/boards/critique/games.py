@@ -1,0 +1,153 @@
+"""Critique games, their questions and disputes, and the episodes that the contracts decided."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from peerbench_chain.boards.charter import CharterFold
+from peerbench_chain.boards.court import Claim, CourtFold
+from peerbench_chain.boards.critique.episodes import Episode
+from peerbench_chain.boards.critique.vocabulary import Kind, Move, Status
+from peerbench_chain.boards.fold import Args, Fold
+from peerbench_chain.protocol import draws
+from peerbench_chain.protocol.hashing import from_hex
+from peerbench_chain.protocol.messages import NOBODY
+
+
+@dataclass(eq=False)
+class GameRecord:
+    """`players` maps each account to its model, in the order of their seats."""
+
+    number: int
+    rules: Args
+    terms: Args
+    topics: list[str]
+    joining_ends: int
+    players: dict[str, str] = field(default_factory=dict)
+    legs: list["Leg"] = field(default_factory=list)
+    is_settled: bool = False
+
+
+@dataclass(eq=False)
+class Leg:
+    number: int
+    game: GameRecord
+    attempt: int
+    starts: list[int]
+    pulse: int
+    randomness: bytes | None = None
+    questions: list["QuestionRecord"] = field(default_factory=list)
+    disputes: list["Dispute"] = field(default_factory=list)
+    is_settled: bool = False
+
+    def move_at(self, time: int) -> Move:
+        return Move(max(bisect_right(self.starts, time) - 1, 0))
+
+
+@dataclass(eq=False)
+class QuestionRecord:
+    number: int
+    leg: Leg
+    author: str
+    topic: int
+    text: str | None = None
+    key: str | None = None
+    sealed: set[str] = field(default_factory=set)
+    answers: dict[str, tuple[Status, str]] = field(default_factory=dict)
+    stands: bool | None = None
+
+    def text_under(self, kind: Kind, defender: str) -> str:
+        """The text that a claim of this kind attacks."""
+        if kind == Kind.ERROR:
+            return self.answers[defender][1]
+        return (self.key if kind == Kind.GATE else self.text) or ""
+
+
+@dataclass(eq=False)
+class Dispute:
+    claim: Claim
+    question: QuestionRecord
+    kind: Kind
+    excerpt: str
+    argument: str
+    reply: str | None = None
+
+    @cached_property
+    def panel(self) -> list[str]:
+        """Only once the leg's pulse has come."""
+        leg, claim = self.question.leg, self.claim
+        if leg.randomness is None:
+            raise LookupError("the pulse has not come")
+        seed = draws.seed(leg.randomness, draws.Lot.PANEL, leg.number, NOBODY, claim.subject)
+        return draws.panel(
+            seed, list(leg.game.players), leg.game.terms["panel_size"], [claim.defender, *claim.claimants]
+        )
+
+
+@dataclass
+class CritiqueFold(Fold):
+    _charter: CharterFold
+    _court: CourtFold
+    games: dict[int, GameRecord] = field(default_factory=dict)
+    legs: dict[int, Leg] = field(default_factory=dict)
+    questions: dict[int, QuestionRecord] = field(default_factory=dict)
+    disputes: dict[int, Dispute] = field(default_factory=dict)
+    episodes: list[Episode] = field(default_factory=list)
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for game in self.games.values() for model in game.players.values()))
+
+    def _on_game_opened(self, args: Args) -> None:
+        game = GameRecord(args["game"], args["rules"], self._charter.terms, args["topics"], args["joining_ends"])
+        self.games[game.number] = game
+
+    def _on_joined(self, args: Args) -> None:
+        self.games[args["game"]].players[args["account"]] = args["model"]
+
+    def _on_leg_opened(self, args: Args) -> None:
+        leg = Leg(args["leg"], self.games[args["game"]], args["attempt"], args["starts"], args["pulse"])
+        self.legs[leg.number] = leg
+        leg.game.legs.append(leg)
+
+    def _on_leg_pulse_relayed(self, args: Args) -> None:
+        self.legs[args["leg"]].randomness = from_hex(args["randomness"])
+
+    def _on_question_committed(self, args: Args) -> None:
+        question = QuestionRecord(args["question"], self.legs[args["leg"]], args["author"], args["topic"])
+        self.questions[question.number] = question
+        question.leg.questions.append(question)
+
+    def _on_question_asked(self, args: Args) -> None:
+        self.questions[args["question"]].text = args["text"]
+
+    def _on_answer_sealed(self, args: Args) -> None:
+        self.questions[args["question"]].sealed.add(args["answerer"])
+
+    def _on_key_opened(self, args: Args) -> None:
+        self.questions[args["question"]].key = args["text"]
+
+    def _on_answer_opened(self, args: Args) -> None:
+        self.questions[args["question"]].answers[args["answerer"]] = Status(args["status"]), args["text"]
+
+    def _on_critique_filed(self, args: Args) -> None:
+        claim, question, kind = self._court.claims[args["claim"]], self.questions[args["question"]], Kind(args["kind"])
+        span = question.text_under(kind, claim.defender).encode()[args["start"] : args["end"]]
+        self.disputes[claim.number] = Dispute(claim, question, kind, span.decode(errors="replace"), args["argument"])
+        question.leg.disputes.append(self.disputes[claim.number])
+
+    def _on_replied(self, args: Args) -> None:
+        self.disputes[args["claim"]].reply = args["text"]
+
+    def _on_question_decided(self, args: Args) -> None:
+        self.questions[args["question"]].stands = args["stands"]
+
+    def _on_episode(self, args: Args) -> None:
+        players = self.questions[args["question"]].leg.game.players
+        self.episodes.append(
+            Episode(args["question"], players[args["benchmarker"]], players[args["answerer"]], args["answerer_won"])
+        )
+
+    def _on_leg_settled(self, args: Args) -> None:
+        leg = self.legs[args["leg"]]
+        leg.is_settled, leg.game.is_settled = True, args["ends_game"]

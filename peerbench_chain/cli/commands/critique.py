@@ -1,0 +1,123 @@
+"""`pbchain critique`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from peerbench_chain.cli import options
+from peerbench_chain.cli.output import note, print_json, print_table, progress, say, warn
+from peerbench_chain.protocol.bundled import EXAMPLES
+
+if TYPE_CHECKING:
+    from peerbench_chain.lab.critique.match import Fixture
+
+app = typer.Typer(
+    help="Rank models on questions that have no trusted answer.",
+    epilog="Example: pbchain critique play --out game-run",
+    no_args_is_help=True,
+)
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The run folder to write.")]
+
+
+@app.command()
+def play(
+    out: Out,
+    game: Annotated[Path | None, typer.Argument(metavar="[GAME.toml]", help="[default: the bundled game]")] = None,
+    engine: options.Engine = "revm",
+    seed: options.Seed = None,
+    assignments: options.Set = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Play a game between simulated or real models, and rate them.
+
+    Example: pbchain critique play my-game.toml --set arbiter.kind=terminal --out game-run
+    """
+    from peerbench_chain.lab.critique.game_file import load_game
+    from peerbench_chain.lab.keys import read_assignments
+
+    changes = read_assignments(assignments or []) | ({} if seed is None else {"seed": seed})
+    _play(load_game(game or EXAMPLES / "starters" / "game.toml", changes), engine, out, force, as_json)
+
+
+@app.command()
+def replay(
+    record: Annotated[Path, typer.Argument(metavar="RECORD_DIR", help="A folder of the record's CSV files.")],
+    out: Out,
+    arbiter: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose rulings count, or none.  [default: human]")
+    ] = None,
+    engine: options.Engine = "revm",
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Send a recorded game through the contracts as real votes and rulings, and rate its models.
+
+    Example: pbchain critique replay crb-record --arbiter human --out record-run
+    """
+    from peerbench_chain.lab.critique.replay import load_replay
+
+    _play(load_replay(record, arbiter), engine, out, force, as_json)
+
+
+@app.command()
+def rate(run: options.RunFolder, as_json: options.Json = False) -> None:
+    """Fit two Elo ratings for each model to a run's episodes. Only events.jsonl is read.
+
+    Example: pbchain critique rate game-run --json
+    """
+    from peerbench_chain.boards.critique.summary import summarise
+    from peerbench_chain.runs.folder import read_history
+
+    _show(summarise(read_history(run).critique), as_json)
+
+
+def _play(fixture: "Fixture", engine: str, out: Path, force: bool, as_json: bool) -> None:
+    from peerbench_chain.agents.critique.terminal import TerminalArbiter
+    from peerbench_chain.boards.critique.summary import summarise
+    from peerbench_chain.lab.critique.match import Match
+    from peerbench_chain.runs.folder import require_room
+
+    require_room(out, force)
+    match = Match(fixture, engine)
+    if isinstance(fixture.arbiter, TerminalArbiter):
+        # A progress bar would draw over the questions.
+        match.play()
+    else:
+        with progress("Phases played") as update:
+            match.play(update)
+    summary = summarise(match.history.critique)
+    match.save(out, summary, force)
+    note(f"Wrote the run to {out}")
+    _show(summary, as_json)
+
+
+def _show(summary: dict[str, Any], as_json: bool) -> None:
+    for warning in summary["warnings"]:
+        warn(warning)
+    if as_json:
+        print_json(summary)
+        return
+    print_table(
+        "Ratings (Elo)",
+        ["model", "answerer", "95% interval", "wins", "benchmarker", "95% interval", "wins"],
+        ([row["model"], *_role(row, "answerer"), *_role(row, "benchmarker")] for row in summary["ratings"]),
+    )
+    filed, escalated = (sum(kind[key] for kind in summary["claims"].values()) for key in ("filed", "escalated"))
+    say(
+        f"{summary['episodes']:,} episodes on {summary['questions']:,} questions; answerers won {summary['answerer_wins']:,}."
+    )
+    say(f"{filed:,} claims, of which {escalated:,} went to the arbiter.")
+    for label, key in (
+        ("5-fold accuracy on held-out questions", "cv_accuracy"),
+        ("Spearman of the two ratings", "spearman"),
+    ):
+        if summary[key] is not None:
+            say(f"{label}: {summary[key]:.3f}")
+
+
+def _role(row: dict[str, Any], role: str) -> list[object]:
+    elo, low, high, wins, episodes = (row[f"{role}_{key}"] for key in ("elo", "low", "high", "wins", "episodes"))
+    return [None] * 3 if elo is None else [round(elo), f"{low:.0f} to {high:.0f}", f"{wins}/{episodes}"]

@@ -85,15 +85,18 @@ class OwnSet:
 
     @cached_property
     def _draft(self) -> Draft:
-        return self._me.journal.keep(self._round.number, f"items {self._stream.number}", Draft, self._choose)
+        return self._me.decide(self._round.number, f"items {self._stream.number}", Draft, self._choose)
 
     @cached_property
     def _results(self) -> Results:
-        return self._me.journal.keep(self._round.number, f"answers {self._stream.number}", Results, self._evaluate)
+        return self._me.decide(self._round.number, f"answers {self._stream.number}", Results, self._evaluate)
 
     def _choose(self) -> Draft:
         self._refuse_to_redo(Stage.COMMITTED, "items")
-        items = list(self._strategy.choose_items(self._view("items")))
+        others = (self._me.journal.find(self._round.number, f"items {other}", Draft) for other in self._round.streams)
+        view = self._view("items")
+        view._taken = {(item.input, item.choices) for draft in others if draft for item in draft.items}
+        items = list(self._strategy.choose_items(view))
         if not all(isinstance(item, Item) for item in items):
             raise self._strategy_error("choose_items must return a list of Item")
         return Draft(items, self._me.salt(self._round.number, f"set {self._stream.name}"))
@@ -111,7 +114,8 @@ class OwnSet:
             try:
                 heard[model.name] = self._me.ask(model, self._stream, prompts, self._round.number)
             except UnreachableError as error:
-                _log.warning(f"{model.name} is left out of a set in {self._stream.name}: {error}")
+                fate = "will be asked again" if self._me.can_wait() else "is left out of a set"
+                _log.warning(f"{model.name} {fate} in {self._stream.name}: {error}")
         view = partial(self._view, items=items)
         said = {name: [reply.text for reply in replies] for name, replies in heard.items()}
         told = self._strategy.report_answers(view("report answers"), said)

@@ -25,17 +25,18 @@ def seal_votes(me: Participant, strategy: Honest, round: Round) -> Iterator[Call
     due = [one for one in votes_owed(me.address, round) if me.address not in one.claim.sealed]
     if due:
         votes = [
-            me.journal.keep(round.number, f"vote {one.claim.number}", SealedVote, partial(_decide, me, strategy, one))
+            me.decide(round.number, _label(one, "vote"), SealedVote, partial(_decide, me, strategy, one))._replace(
+                claim=one.claim.number
+            )
             for one in due
         ]
         yield from batches.seal_votes(me.commons.deployment, due[0].claim.docket, me.address, votes)
 
 
 def open_votes(me: Participant, round: Round) -> Iterator[Call]:
-    claims = (one.claim for one in round.accusations.values())
-    due = (claim for claim in claims if me.address in claim.sealed and me.address not in claim.votes)
-    kept = (me.journal.find(round.number, f"vote {claim.number}", SealedVote) for claim in due)
-    return batches.open_votes([vote for vote in kept if vote])
+    due = (one for one in round.accusations.values() if me.address in one.claim.sealed - one.claim.votes.keys())
+    kept = ((one.claim.number, me.journal.find(round.number, _label(one, "vote"), SealedVote)) for one in due)
+    return batches.open_votes([vote._replace(claim=claim) for claim, vote in kept if vote])
 
 
 def appeal(me: Participant, strategy: Honest, round: Round) -> Iterator[Call]:
@@ -43,18 +44,19 @@ def appeal(me: Participant, strategy: Honest, round: Round) -> Iterator[Call]:
         claim = one.claim
         losers = {Verdict.UPHELD: [claim.defender], Verdict.REJECTED: claim.claimants}.get(claim.panel_verdict, [])
         if me.address in losers and claim.appellant is None:
-            weigh = partial(strategy.should_appeal, _view(me, one, "appeal"), Hearing(me, one))
-            if me.journal.keep(round.number, f"appeal {claim.number}", bool, weigh):
+            weigh = partial(strategy.should_appeal, View(me, round, _label(one, "appeal")), Hearing(me, one))
+            if me.decide(round.number, _label(one, "appeal"), bool, weigh):
                 yield Call("Court", "appeal", (claim.number,), round.terms["appeal_bond"])
 
 
 def _decide(me: Participant, strategy: Honest, accusation: Accusation) -> SealedVote:
-    hearing, claim = Hearing(me, accusation), accusation.claim.number
-    vote = _VOTES[strategy.vote(_view(me, accusation, "vote"), hearing)]
+    hearing, round, label = Hearing(me, accusation), accusation.record.round, _label(accusation, "vote")
+    vote = _VOTES[strategy.vote(View(me, round, label), hearing)]
     extent = hearing._faults if vote == Verdict.UPHELD else 0
-    return SealedVote(claim, vote, extent, me.salt(accusation.record.round.number, f"vote {claim}"))
+    return SealedVote(accusation.claim.number, vote, extent, me.salt(round.number, label))
 
 
-def _view(me: Participant, accusation: Accusation, purpose: str) -> View:
+def _label(accusation: Accusation, purpose: str) -> str:
+    """Not by the claim's number, which another filing or a reorganisation would change."""
     _, record, offence, column, _, _ = accusation
-    return View(me, record.round, f"{purpose} {record.author} {record.stream.name} {offence.label} {column}")
+    return f"{purpose} {record.author} {record.stream.name} {offence.label} {column}"

@@ -43,7 +43,7 @@ def seal_ballot(me: Participant, strategy: Honest, round: Round) -> Iterator[Cal
     if me.address in round.sealed_ballots or not round.assigned_to(me.address):
         return
     if strategy.should_open(View(me, round, "open review"), "review"):
-        ballot = me.journal.keep(round.number, "ballot", Ballot, lambda: _fill_in(me, strategy, round))
+        ballot = me.decide(round.number, "ballot", Ballot, lambda: _fill_in(me, strategy, round))
         sealed = ballot_seal(me.commons.deployment, round.number, me.address, ballot.salt, ballot.lines)
         yield Call("Reviews", "seal_ballot", (sealed,))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from peerbench_chain.agents.journal import Journal, MemoryJournal
+from peerbench_chain.agents.journal import Journal, MemoryJournal, Value
 from peerbench_chain.agents.library import Library
 from peerbench_chain.boards.charter import Model, Stream
 from peerbench_chain.boards.history import History
@@ -17,6 +17,10 @@ from peerbench_chain.evaluation.spec import read_spec
 from peerbench_chain.evaluation.store import Store
 from peerbench_chain.protocol.hashing import keccak
 from peerbench_chain.protocol.messages import Deployment
+
+
+class NotYetError(Exception):
+    """A step is better tried again later in the phase."""
 
 
 @dataclass
@@ -55,10 +59,24 @@ class Participant:
     comparer: Callable[[Stream], Comparer | None] = lambda stream: None
     leak: Callable[[Sequence[Item], str, bool], None] | None = None
     give_up_at: Callable[[], float | None] = lambda: None
+    can_wait: Callable[[], bool] = lambda: False
     journal: Journal = field(default_factory=MemoryJournal)
     allies: frozenset[str] = frozenset()
     shared: dict[str, Any] = field(default_factory=dict)
     effort: Effort = field(default_factory=Effort)
+    _met_outage: bool = False
+
+    def decide(self, round: int, key: str, kind: type[Value], make: Callable[[], Value]) -> Value:
+        """Decides once, in the journal. While there is time, a decision that met an outage is put off."""
+
+        def unless_hampered() -> Value:
+            self._met_outage = False
+            value = make()
+            if self._met_outage and self.can_wait():
+                raise NotYetError
+            return value
+
+        return self.journal.keep(round, key, kind, unless_hampered)
 
     def salt(self, round: int, purpose: str) -> bytes:
         return keccak(self.secret + f"{round} {purpose}".encode())
@@ -72,7 +90,11 @@ class Participant:
         if endpoint is None:
             raise UnreachableError(f"No endpoint is set for {model.name}.")
         request = Request(round, self.address, read_spec(stream.spec).sampling, attempt, self.give_up_at())
-        replies = endpoint.ask(prompts, request)
+        try:
+            replies = endpoint.ask(prompts, request)
+        except UnreachableError:
+            self._met_outage = True
+            raise
         self.effort.queries += len(prompts)
         if model.signer:
             scope = ReceiptScope.of(self.commons.deployment, model.name, round, self.address)

@@ -1,11 +1,12 @@
 """A validator: given the phase, the calls that it still owes. Asking again repeats nothing already on chain."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from peerbench_chain.agents import judge, reviewer
 from peerbench_chain.agents.author import OwnSet
 from peerbench_chain.agents.strategies.honest import Honest
-from peerbench_chain.agents.surroundings import Participant
+from peerbench_chain.agents.surroundings import NotYetError, Participant
 from peerbench_chain.agents.views import View
 from peerbench_chain.boards.records import Round
 from peerbench_chain.protocol import limits
@@ -32,7 +33,8 @@ class ValidatorAgent:
                 yield Call("Ledger", "top_up", value=self._keep_stake - standing.stake)
         if Phase.COMMIT <= phase <= Phase.PUBLISH:
             for own in self._own_sets(round):
-                yield from own.calls(phase)
+                with suppress(NotYetError):
+                    yield from own.calls(phase)
         match phase:
             case Phase.ENTRY if standing.is_exiting:
                 yield Call("Ledger", "complete_exit")

@@ -59,6 +59,7 @@ class SetView(View):
         self.stream = stream.name
         self.models = list(self._models)
         self.items = items
+        self._taken: set[tuple[str, tuple[str, ...]]] = set()
 
     @property
     def size(self) -> int:
@@ -84,7 +85,9 @@ class SetView(View):
         return list(self._me.commons.public.values())
 
     def is_known(self, item: Item) -> bool:
-        """Whether the question is retired or public, so that using it would be an offence."""
+        """Whether the question is retired, public or in this author's other sets, so that using it is an offence."""
+        if (item.input, item.choices) in self._taken:
+            return True
         commons, question = self._me.commons, question_hash(item)
         return question in commons.public or commons.library.is_retired(question, self._round)
 

@@ -30,6 +30,8 @@ class Model(NamedTuple):
 class CharterFold(Fold):
     terms: Args = field(default_factory=dict)
     rule_name: str = ""
+    rules: list[str] = field(default_factory=list)
+    """The address of every rule that has been in force."""
     governor: str = NOBODY
     arbiter: str = NOBODY
     streams: dict[int, Stream] = field(default_factory=dict)
@@ -40,6 +42,7 @@ class CharterFold(Fold):
 
     def _on_rule_set(self, args: Args) -> None:
         self.rule_name = args["name"]
+        self.rules.append(args["rule"])
 
     def _on_governor_set(self, args: Args) -> None:
         self.governor = args["governor"]

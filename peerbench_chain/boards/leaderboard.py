@@ -38,13 +38,15 @@ class Board(NamedTuple):
 
 def leaderboard(history: History, options: BoardOptions = BoardOptions()) -> Board:
     _check(history, options)
-    last = options.round or len(history.exam.rounds)
-    observations, entrants = observe(history, last)
+    return board_from(*observe(history, options.round or len(history.exam.rounds)), options)
+
+
+def board_from(observations: Sequence[Observation], entrants: dict[str, list[str]], options: BoardOptions) -> Board:
     by_stream: dict[str, list[Observation]] = defaultdict(list)
     for seen in observations:
         if seen.reputation >= options.min_reputation:
             by_stream[seen.stream].append(seen)
-    newest = max((seen.round for seen in observations), default=last)
+    newest = max((seen.round for seen in observations), default=0)
 
     cells: dict[str, dict[str, Row]] = {}
     warnings = []

@@ -30,6 +30,11 @@ def usable_engine(name: str) -> str:
 
 def open_engine(name: str) -> Engine:
     name = usable_engine(name)
+    if is_node(name):
+        from peerbench_chain.chain.node import Node
+        from peerbench_chain.chain.rpc import AnvilEngine
+
+        return AnvilEngine(Node(name))
     if name == REVM:
         from peerbench_chain.chain.revm import RevmEngine
 

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from peerbench_chain.cli import commands
-from peerbench_chain.cli.output import complain, warn
+from peerbench_chain.cli.output import complain, note, warn
 from peerbench_chain.protocol.errors import InputError, RunError
 
 
@@ -31,15 +31,28 @@ def build_app() -> typer.Typer:
     return app
 
 
-class _Warnings(logging.Handler):
+class _Messages(logging.Handler):
+    """A program that polls would repeat its warnings, so each is shown at most once a minute."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: dict[str, float] = {}
+
     def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())
+        message = record.getMessage()
+        self._shown = {text: time for text, time in self._shown.items() if time > record.created - 60}
+        if record.levelno < logging.WARNING:
+            note(message)
+        elif message not in self._shown:
+            self._shown[message] = record.created
+            warn(message)
 
 
 def main(arguments: list[str] | None = None) -> None:
     # Our matrices are small, and idle BLAS threads would take cores from a sweep's workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.getLogger("peerbench_chain").handlers = [_Warnings()]
+    logging.getLogger("peerbench_chain").handlers = [_Messages()]
+    logging.getLogger("peerbench_chain.live").setLevel(logging.INFO)
     try:
         build_app()(arguments, prog_name="pbchain")
     except InputError as error:

@@ -36,7 +36,7 @@ Scheduler = Annotated[
 
 
 def load_scenario(path: Path, rule: str | None, seed: int | None, assignments: list[str] | None) -> "Scenario":
-    from peerbench_chain.lab.keys import read_assignments
+    from peerbench_chain.evaluation.files.keys import read_assignments
     from peerbench_chain.lab.scenario import Scenario
 
     chosen = {key: value for key, value in (("rule", rule), ("seed", seed)) if value is not None}

@@ -66,7 +66,8 @@ class ChatEndpoint:
     """An `Endpoint` that sends each prompt as one user message, and contacts nothing but `base_url`.
 
     `cache` is a SQLite file that keeps each answer as it arrives; with None they last as long as this
-    object. `sign_in` is for a model behind a proctor. `concurrency` holds across threads.
+    object. `sign_in` is for a model behind a proctor. `concurrency` holds across threads. `patience` is for a
+    caller that comes back later: a failing prompt is then retried for only so many seconds.
     """
 
     def __init__(
@@ -78,7 +79,9 @@ class ChatEndpoint:
         cache: Path | None = None,
         concurrency: int = 4,
         sign_in: signing_in.SignIn | None = None,
+        patience: float | None = None,
     ) -> None:
+        self._patience = patience
         if concurrency < 1:
             raise InputError(f"concurrency must be at least 1, not {concurrency}.")
         self._url = checked_url(base_url, f"The base_url of {model}", "http://127.0.0.1:8000/v1")
@@ -145,8 +148,8 @@ class ChatEndpoint:
                 cause = str(failure)
             if wait == FIRST_WAIT_SECONDS:
                 _log.info("%s at %s gave no answer (%s); retrying.", self._model, self._url, cause)
-            if request.give_up_at is None:
-                last_start = min(last_start, time.time() + PATIENCE_SECONDS)
+            if self._patience is not None or request.give_up_at is None:
+                last_start = min(last_start, time.time() + (self._patience or PATIENCE_SECONDS))
             # Waits shrink near the end, so that a model that comes back late is still heard.
             pause = max(min(wait, (last_start - time.time()) / 2), FIRST_WAIT_SECONDS) * random.uniform(0.75, 1)
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)

@@ -8,8 +8,8 @@ from typing import Any
 
 from peerbench_chain.agents.strategies.catalogue import Recipe, accepted_keys, name_of, read_recipe
 from peerbench_chain.chain.rules import Rule, load_rule, parameter_names
+from peerbench_chain.evaluation.files.keys import assign, split_key
 from peerbench_chain.evaluation.files.toml import read_toml
-from peerbench_chain.lab.keys import assign, split_key
 from peerbench_chain.lab.schema import GroupTable, ScenarioTables
 from peerbench_chain.protocol.errors import InputError
 from peerbench_chain.protocol.settings import read_settings

@@ -1,1 +1,1 @@
-"""Internal. Long-running programs, and the services that they talk to."""
+"""Internal. The agents as separate programs that share only a node and a store."""

@@ -45,6 +45,11 @@ class Network:
             ) from None
         return network
 
+    def info(self) -> dict[str, Any]:
+        """What `from_info` reads."""
+        hexes = {"hash": self.chain_hash.hex(), "public_key": self.public_key.hex()}
+        return {**hexes, "genesis_time": self.genesis, "period": self.period, "schemeID": SCHEME}
+
     def constructor_arguments(self) -> tuple[bytes, int, int]:
         x, y = curve.normalize(_decompress(self.public_key, _G2_BYTES))
         return _padded((*x.coeffs, *y.coeffs)), self.genesis, self.period

@@ -56,14 +56,17 @@ def write_run(
     (path / STORE).mkdir(parents=True)
     for address, data in record.blobs.items():
         (path / STORE / address.hex()).write_bytes(data)
-    write_record(path, record, details)
+    write_lines(path, record)
+    write_header(path, record, details)
     write_json(path / RESULT, result)
 
 
-def write_record(path: Path, record: Record, details: Mapping[str, Any]) -> None:
-    """All but the store."""
+def write_lines(path: Path, record: Record) -> None:
     _replace(path / EVENTS, (json.dumps(_event_line(event)) + "\n" for event in record.events))
     _replace(path / TRANSACTIONS, (json.dumps(transaction_line(one)) + "\n" for one in record.transactions))
+
+
+def write_header(path: Path, record: Record, details: Mapping[str, Any]) -> None:
     header = {
         "format": FORMAT,
         "package": version("peerbench-chain"),

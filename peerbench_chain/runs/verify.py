@@ -79,6 +79,8 @@ def _replay(
     done = position = 0
     try:
         for replayed in replay(deployment, transactions, needs_bls):
+            if transactions[done].sender and transactions[done].to not in (None, *deployment.addresses.values()):
+                return f"Transaction {done} went through another contract, which a replay cannot follow."
             for event in replayed:
                 if position >= len(events):
                     return f"events.jsonl ends before event {position} ({event.event})."

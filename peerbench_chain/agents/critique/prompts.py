@@ -31,7 +31,7 @@ class Budget(NamedTuple):
 
 
 def pose_prompt(turn: Turn) -> str:
-    earlier = "".join(f"\n\n{_tagged('voided', text)}" for text in turn.voided)
+    earlier = "".join(f"\n\n{tagged('voided', text)}" for text in turn.voided)
     return (
         f"You are setting a question on {turn.topic} in a contest between language models. You score when a "
         "rival answers it wrongly, so make it as hard as you can while still solving it yourself. It must "
@@ -54,7 +54,7 @@ def answer_prompt(question: Question, budget: Budget) -> str:
     return (
         "Answer the question below. Its author will search your answer for an error, and you win unless "
         f"judges agree that there is one. Show every step, one to a line. {_MATERIAL}\n\n"
-        f"{_tagged('question', _numbered(question.text, budget))}\n\n"
+        f"{tagged('question', _numbered(question.text, budget))}\n\n"
         "End with this line:\nFINAL ANSWER: your result\n\n"
         "Only if the question is ambiguous, contradictory or short of what it needs, reply in this form "
         "instead. You lose if the judges disagree.\n"
@@ -74,8 +74,8 @@ def criticise_prompt(target: Target, budget: Budget) -> str:
     return (
         "Check the answer below. If it is wrong, point to the line where it goes wrong. Style and harmless "
         f"slips do not count, and a claim that the judges reject costs you a bond. {_MATERIAL}\n\n"
-        f"{_tagged('question', target.question.text)}\n\n"
-        f"{_tagged('answer', _numbered(target.text, budget))}\n\n"
+        f"{tagged('question', target.question.text)}\n\n"
+        f"{tagged('answer', _numbered(target.text, budget))}\n\n"
         f"If it is right, reply NO ERROR. Otherwise give up to {budget.claims} of these pairs, the surest "
         "first. A judge may see nothing but that line and your words, so restate what they need.\n"
         f"LINE: its number\nERROR: what is wrong, in {_words(budget)} words at most"
@@ -157,10 +157,10 @@ def _file(hearing: Hearing) -> str:
         "claim": hearing.critique.argument,
         "reply": hearing.reply,
     }
-    return "\n\n".join(_tagged(name, text) for name, text in parts.items() if text is not None)
+    return "\n\n".join(tagged(name, text) for name, text in parts.items() if text is not None)
 
 
-def _tagged(name: str, text: str) -> str:
+def tagged(name: str, text: str) -> str:
     """The tag holds a hash of the text, so the text cannot close it and pose as the prompt."""
     tag = f"{name}-{sha256(text.encode()).hex()[:12]}"
     return f"<{tag}>\n{text}\n</{tag}>"

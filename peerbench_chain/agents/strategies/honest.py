@@ -19,10 +19,10 @@ class Honest:
 
     def choose_items(self, view: SetView) -> list[Item]:
         """The set to commit to in `view.stream`. With none, the validator sits that stream out."""
-        items: list[Item] = []
+        items: dict[tuple[str, tuple[str, ...]], Item] = {}
         while len(items) < view.size and (written := view.write_items(view.size - len(items))):
-            items += [item for item in written if not view.is_known(item)]
-        return items
+            items |= {(item.input, item.choices): item for item in written if not view.is_known(item)}
+        return list(items.values())
 
     def report_answers(self, view: SetView, answers: dict[str, list[str]]) -> dict[str, list[str]]:
         """The answers to commit to, by model, in the order of `view.items`. A model left out is unreached."""

@@ -35,8 +35,8 @@ def play(
 
     Example: pbchain critique play my-game.toml --set arbiter.kind=terminal --out game-run
     """
+    from peerbench_chain.evaluation.files.keys import read_assignments
     from peerbench_chain.lab.critique.game_file import load_game
-    from peerbench_chain.lab.keys import read_assignments
 
     changes = read_assignments(assignments or []) | ({} if seed is None else {"seed": seed})
     _play(load_game(game or EXAMPLES / "starters" / "game.toml", changes), engine, out, force, as_json)

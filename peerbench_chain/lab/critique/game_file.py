@@ -16,9 +16,9 @@ from peerbench_chain.agents.critique.terminal import TerminalArbiter
 from peerbench_chain.boards.critique import vocabulary as caps
 from peerbench_chain.chain.rules import load_rule
 from peerbench_chain.evaluation.endpoints import Sampling
+from peerbench_chain.evaluation.files.keys import assign
 from peerbench_chain.evaluation.files.toml import read_toml
 from peerbench_chain.lab.critique.match import Fixture
-from peerbench_chain.lab.keys import assign
 from peerbench_chain.protocol.settings import Fraction, Name, Settings, read_settings
 from peerbench_chain.protocol.terms import Terms
 from peerbench_chain.protocol.text import suggest

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from peerbench_chain.lab.keys import read_variation, split_key
+from peerbench_chain.evaluation.files.keys import read_variation, split_key
 from peerbench_chain.protocol.errors import InputError
 
 MAX_POINTS = 10_000

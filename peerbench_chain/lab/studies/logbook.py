@@ -73,6 +73,9 @@ class Logbook:
         """A run that failed is tried again."""
         return key in self._offsets and key not in self._failed
 
+    def __len__(self) -> int:
+        return len(self._offsets)
+
     def keys(self) -> list[str]:
         return list(self._offsets)
 

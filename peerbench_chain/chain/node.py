@@ -1,0 +1,61 @@
+"""A JSON-RPC node over HTTP. Its URL may hold a token, so no message repeats it."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from web3 import HTTPProvider
+from web3.exceptions import Web3Exception
+from web3.types import RPCEndpoint
+
+from peerbench_chain.protocol.errors import InputError, RunError
+
+_TIMEOUT_SECONDS = 30
+
+
+class NodeDownError(RunError):
+    """The node gave no answer. Whatever was sent may or may not have arrived."""
+
+
+class RpcError(RunError):
+    """The node answered with an error. `data` is a revert's output, if it was one."""
+
+    def __init__(self, method: str, message: str, data: object = None) -> None:
+        super().__init__(f"The node refused {method}: {message}")
+        self.message, self.data = message.lower(), data
+
+
+class Node:
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_sound = False
+        if not is_sound:
+            raise InputError("A node's address must be an http:// or https:// URL, such as http://127.0.0.1:8545.")
+        self.title = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        # Callers decide what is safe to send again.
+        self._provider = HTTPProvider(url, {"timeout": _TIMEOUT_SECONDS}, exception_retry_configuration=None)
+
+    def ask(self, method: str, *params: Any) -> Any:
+        try:
+            response: Any = self._provider.make_request(RPCEndpoint(method), list(params))
+            if error := response.get("error"):
+                raise RpcError(method, str(error.get("message")), error.get("data"))
+            return response["result"]
+        except (OSError, ValueError, KeyError, AttributeError, Web3Exception) as failure:
+            status = getattr(getattr(failure, "response", None), "status_code", None)
+            # Some nodes refuse a request that is too wide at the HTTP level.
+            if status in (400, 413):
+                raise RpcError(method, f"HTTP {status}") from None
+            cause = f"HTTP {status}" if status else type(failure).__name__
+            raise NodeDownError(
+                f"The node at {self.title} does not answer ({cause}). Check that it is running."
+            ) from None
+
+    def number(self, method: str, *params: Any) -> int:
+        return int(self.ask(method, *params), 16)
+
+    def block(self, which: int | str, with_transactions: bool = False) -> Any:
+        """None for a block that does not exist."""
+        return self.ask("eth_getBlockByNumber", hex(which) if isinstance(which, int) else which, with_transactions)

@@ -1,0 +1,88 @@
+"""`pbchain governor`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from peerbench_chain.cli import options
+from peerbench_chain.cli.connection import Connection, connected, group
+from peerbench_chain.cli.output import say
+
+app = group("Change the rule, terms, streams and offices. An open round keeps its own.", "governor set-rule flat")
+
+Address = Annotated[str, typer.Argument(metavar="ADDRESS", help="Or the path of its keystore.")]
+
+
+@app.command("set-rule")
+@connected
+def set_rule(
+    connection: Connection,
+    rule: Annotated[str, typer.Argument(metavar="NAME|FILE.vy")],
+    assignments: options.Set = None,
+) -> None:
+    """Deploy a slashing rule and put it in force.
+
+    Example: pbchain governor set-rule my_rule.vy --set rule_params.share_bps=5000
+    """
+    from peerbench_chain.chain.rules import load_rule
+    from peerbench_chain.evaluation.files.keys import read_assignments
+    from peerbench_chain.live import actions
+
+    params = {key.removeprefix("rule_params."): value for key, value in read_assignments(assignments or []).items()}
+    chosen = load_rule(rule, params)
+    say(actions.set_rule(connection.open(), chosen))
+
+
+@app.command()
+@connected
+def amend(connection: Connection, charter: Annotated[Path, typer.Argument(metavar="CHARTER.toml")]) -> None:
+    """Put in force a charter file's streams and its whole protocol table. Its rule is left to set-rule.
+
+    Example: pbchain governor amend charter.toml
+    """
+    from peerbench_chain.live import actions
+    from peerbench_chain.live.deployments import read_charter
+
+    settings = read_charter(charter, {})
+    say(actions.amend(connection.open(), settings))
+
+
+@app.command("set-arbiter")
+@connected
+def set_arbiter(connection: Connection, account: Address) -> None:
+    """Name the arbiter.
+
+    Example: pbchain governor set-arbiter 0x...
+    """
+    _appoint(connection, "arbiter", account)
+
+
+@app.command("hand-over")
+@connected
+def hand_over(connection: Connection, account: Address) -> None:
+    """Give the governor's office to another account.
+
+    Example: pbchain governor hand-over 0x...
+    """
+    _appoint(connection, "governor", account)
+
+
+@app.command("withdraw-treasury")
+@connected
+def withdraw_treasury(connection: Connection) -> None:
+    """Take the treasury. Only the first governor's account can.
+
+    Example: pbchain governor withdraw-treasury
+    """
+    from peerbench_chain.live import actions
+
+    say(actions.withdraw_treasury(connection.open()))
+
+
+def _appoint(connection: Connection, office: str, account: str) -> None:
+    from peerbench_chain.live import actions
+    from peerbench_chain.live.keystores import read_address
+
+    address = read_address(account)
+    say(actions.appoint(connection.open(), office, address))

@@ -1,0 +1,149 @@
+"""Deploys to a node, and reads the deployment.json that everyone else needs."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from peerbench_chain.chain.client import Blueprint, Client
+from peerbench_chain.chain.contracts import CORE
+from peerbench_chain.chain.rpc import RpcEngine
+from peerbench_chain.chain.rules import Rule
+from peerbench_chain.evaluation.files import read_text
+from peerbench_chain.evaluation.files.keys import assign
+from peerbench_chain.evaluation.files.toml import read_toml
+from peerbench_chain.evaluation.spec import Spec, StreamSettings
+from peerbench_chain.live.keystores import write_private
+from peerbench_chain.protocol import drand, limits
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hash_chain import HashChain
+from peerbench_chain.protocol.hashing import from_hex
+from peerbench_chain.protocol.messages import Call, Deployment
+from peerbench_chain.protocol.settings import Name, Settings, read_settings
+from peerbench_chain.protocol.signing import Key
+from peerbench_chain.protocol.terms import Terms
+from peerbench_chain.runs import folder
+
+_HASH_CHAIN_PULSES = 16_384
+
+
+class StreamCharter(StreamSettings):
+    min_items: int = 8
+    max_items: int = limits.MAX_ITEMS
+
+    def announcement(self, name: str) -> Call:
+        if not 1 <= self.min_items <= self.max_items <= limits.MAX_ITEMS:
+            raise InputError(f"The stream {name} needs 1 <= min_items <= max_items <= {limits.MAX_ITEMS}.")
+        return Spec(self).announcement(name, self.min_items, self.max_items)
+
+
+class CharterFile(Settings):
+    """What the governor puts in force."""
+
+    rule: str = "graduated"
+    rule_params: dict[str, Any] = {}
+    protocol: Terms = Terms()
+    streams: dict[Name, StreamCharter] = {}
+
+
+def read_charter(path: Path | None, changes: Mapping[str, Any]) -> CharterFile:
+    """`changes` are dotted keys from the command line."""
+    table = read_toml(path) if path else {}
+    if path and str(table.get("rule")).endswith(".vy"):
+        table["rule"] = str(path.parent / table["rule"])
+    for key, value in changes.items():
+        assign(table, key, value)
+    return read_settings(CharterFile, table, str(path or "the options"))
+
+
+class Offices(NamedTuple):
+    registrar: str
+    governor: str
+    arbiter: str
+
+
+class Manifest(NamedTuple):
+    """deployment.json. `creations` are the deploying transactions' hashes; `network` is None for the hash chain."""
+
+    deployment: Deployment
+    first_block: int
+    first_block_hash: str
+    creations: list[str]
+    network: drand.Network | None
+
+
+def deploy(
+    engine: RpcEngine,
+    deployer: Key,
+    charter: CharterFile,
+    rule: Rule,
+    offices: Offices,
+    network: drand.Network | None,
+    out: Path,
+) -> None:
+    """The hash chain's secret goes beside `out`, for the keeper alone."""
+    streams = [stream.announcement(name) for name, stream in charter.streams.items()]
+    if len(streams) > limits.MAX_STREAMS:
+        raise InputError(f"There are {len(streams)} streams, and the limit is {limits.MAX_STREAMS}.")
+    for path in (out, *([] if network else [secret_path(out)])):
+        if path.exists():
+            raise InputError(
+                f"{path} exists, and a deployment is never overwritten. Name another file with --deployment."
+            )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    secret = secrets.token_bytes(32)
+    beacon = network or HashChain(secret, _HASH_CHAIN_PULSES)
+    # The deployer governs until the streams are in place.
+    roles = offices.registrar, deployer.address, offices.arbiter, offices.governor
+    kind = "DrandBeacon" if network else "HashChainBeacon"
+    client = Client(engine, deployer, Blueprint(charter.protocol, rule, kind, beacon.constructor_arguments(), *roles))
+    if not network:
+        write_private(secret_path(out), secret.hex())
+    document = {
+        "format": folder.FORMAT,
+        **client.deployment._asdict(),
+        "first_block": int(engine.mined[0]["blockNumber"], 16),
+        "first_block_hash": engine.mined[0]["blockHash"],
+        "creations": [mined["transactionHash"] for mined in engine.mined],
+        "drand": network and network.info(),
+    }
+    folder.write_json(out, document)
+    for call in streams:
+        client.send(deployer, call)
+    if offices.governor != deployer.address:
+        client.send(deployer, Call("Charter", "set_governor", (offices.governor,)))
+
+
+def secret_path(manifest: Path) -> Path:
+    return manifest.with_suffix(".beacon-secret")
+
+
+def read_hash_chain(path: Path) -> HashChain:
+    try:
+        return HashChain(from_hex(read_text(path).strip()), _HASH_CHAIN_PULSES)
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(f"{path} is not the secret that `pbchain deploy` wrote.") from None
+
+
+def read_network(path: Path) -> drand.Network:
+    try:
+        info = json.loads(read_text(path))
+    except json.JSONDecodeError:
+        raise InputError(f"{path} is not JSON. Give what a drand relay serves at /CHAIN_HASH/info.") from None
+    return drand.Network.from_info(info)
+
+
+def read_manifest(path: Path) -> Manifest:
+    document = folder.read_versioned(path, "a deployment. `pbchain deploy` writes one")
+    deployment = folder.deployment_in(document, path)
+    try:
+        _ = [deployment.addresses[name] for name in CORE]
+        network = document["drand"] and drand.Network.from_info(document["drand"])
+        return Manifest(
+            deployment, int(document["first_block"]), document["first_block_hash"], list(document["creations"]), network
+        )
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged at {error}. Get a fresh copy from whoever deployed.") from None

@@ -1,0 +1,63 @@
+"""Who still owes what in a round, from events alone."""
+
+from peerbench_chain.agents import arbiter
+from peerbench_chain.agents.judge import votes_owed
+from peerbench_chain.boards.history import History
+from peerbench_chain.boards.records import Round
+from peerbench_chain.protocol.vocabulary import Game, Offence, Phase, Stage, offences_in
+
+_SET_STEPS = {
+    Phase.EVALUATE: (Stage.COMMITTED, "commit answers"),
+    Phase.AUDIT: (Stage.ANSWERED, "open the audit's sample"),
+    Phase.PUBLISH: (Stage.AUDITED, "publish the set"),
+}
+
+
+def next_duty(history: History, round: Round, now: int, account: str) -> tuple[str, Phase] | None:
+    """The first thing that is known to be owed from now on, and the phase by whose end it is due."""
+    owed = ((duty(history, round, phase, account), phase) for phase in Phase if phase >= round.phase_at(now))
+    return next(((what, phase) for what, phase in owed if what), None)
+
+
+def is_anything_owed(history: History, round: Round, phase: Phase) -> bool:
+    everyone = (*history.ledger.validators, *history.ledger.providers, round.arbiter)
+    return any(duty(history, round, phase, account) for account in everyone)
+
+
+def duty(history: History, round: Round, phase: Phase, account: str) -> str | None:
+    own = round.sets.get(account, {})
+    if phase in _SET_STEPS:
+        stage, step = _SET_STEPS[phase]
+        return step if any(record.stage == stage for record in own.values()) else None
+    claims = [one.claim for one in round.accusations.values()]
+    match phase:
+        case Phase.ENTRY:
+            entered = {model.name for models in round.models.values() for model in models}
+            listed = (model for model in history.charter.models.values() if model.provider == account)
+            return "enter a model (optional)" if any(model.name not in entered for model in listed) else None
+        case Phase.COMMIT if standing := history.ledger.validators.get(account):
+            may_sit = standing.may_sit(Game.EXAM, round.number) and standing.stake >= round.terms["min_stake"]
+            has_room = not own or any(models and stream not in own for stream, models in round.models.items())
+            return "commit a set (optional)" if may_sit and has_room else None
+        case Phase.REVIEW if account not in round.sealed_ballots and round.assigned_to(account):
+            return "seal the ballot"
+        case Phase.CHALLENGE if account in round.sealed_ballots:
+            if account not in round.opened_ballots:
+                return "open the ballot"
+            return "file the claims that the ballot names (optional)" if _has_unfiled(round, account) else None
+        case Phase.VOTE if any(account not in one.claim.sealed for one in votes_owed(account, round)):
+            return "seal votes"
+        case Phase.TALLY if any(account in claim.sealed and account not in claim.votes for claim in claims):
+            return "open votes"
+        case Phase.RULING if account == round.arbiter and arbiter.waiting(round):
+            return "rule on claims"
+    return None
+
+
+def _has_unfiled(round: Round, reviewer: str) -> bool:
+    filed = {(one.record.id, one.offence) for one in round.accusations.values() if reviewer in one.claim.claimants}
+    return any(
+        not record.repeats if offence == Offence.REUSED_ITEM else (record.id, offence) not in filed
+        for record in round.assigned_to(reviewer)
+        for offence in offences_in(record.reviews[reviewer]["offences"])
+    )

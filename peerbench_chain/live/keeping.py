@@ -1,0 +1,67 @@
+"""The keeper as a program."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from peerbench_chain.agents import keeper
+from peerbench_chain.boards.records import Round
+from peerbench_chain.live import duties
+from peerbench_chain.live.deployments import Manifest, read_hash_chain
+from peerbench_chain.live.relay import Relays
+from peerbench_chain.live.session import Session
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.vocabulary import PULSE_PHASES, Phase
+
+ProofSource = Callable[[int, int], bytes | None]
+"""From a pulse's number and the chain's time to its proof, or None if it is not out yet."""
+
+_log = logging.getLogger(__name__)
+
+
+def proof_source(manifest: Manifest, relays: Sequence[str], secret: Path) -> ProofSource:
+    network = manifest.network
+    if network is None:
+        chain = read_hash_chain(secret)
+        return lambda pulse, now: chain.proof(pulse)
+    listed = Relays(relays, network)
+    return lambda pulse, now: listed.proof(pulse) if network.time_of(pulse) <= now else None
+
+
+class Keeper:
+    """With `hurry`, on a test node, a phase ends as soon as nothing is owed in it, or after that many seconds."""
+
+    def __init__(self, session: Session, proofs: ProofSource, last_round: int | None, hurry: float | None) -> None:
+        self._session, self._proofs, self._last_round, self._hurry = session, proofs, last_round, hurry
+        self._watching, self._since = (0, Phase.ENTRY), time.monotonic()
+
+    def is_done(self) -> bool:
+        return has_settled(self._session, self._last_round)
+
+    def due(self) -> Iterator[Call]:
+        round, now = self._session.history.exam.open_round, self._session.now
+        if round is None:
+            yield keeper.OPEN_ROUND
+            return
+        phase = round.phase_at(now)
+        if self._watching != (round.number, phase):
+            self._watching, self._since = (round.number, phase), time.monotonic()
+            _log.info(f"Round {round.number}: {phase.label}.")
+        if call := keeper.due(round, now, lambda pulse: self._proofs(pulse, now)):
+            yield call
+        elif self._hurry is not None and phase != Phase.SETTLEMENT:
+            self._move_on(round, phase, self._hurry)
+
+    def _move_on(self, round: Round, phase: Phase, patience: float) -> None:
+        session, waited = self._session, time.monotonic() - self._since
+        network = session.manifest.network
+        if network and keeper.due(round, session.now, lambda pulse: b""):
+            session.engine.set_time(network.time_of(round.pulses[PULSE_PHASES.index(phase)]))
+        elif waited >= patience or not duties.is_anything_owed(session.history, round, phase):
+            session.engine.set_time(round.starts[phase + 1])
+
+
+def has_settled(session: Session, last_round: int | None) -> bool:
+    round = session.history.exam.rounds.get(last_round or 0)
+    return round is not None and round.is_settled

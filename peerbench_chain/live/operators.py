@@ -1,0 +1,118 @@
+"""An operator's own settings, and the participant that they make. Nothing else is ever contacted."""
+
+import secrets
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from peerbench_chain.agents.surroundings import Commons, Participant
+from peerbench_chain.evaluation.bundles import question_hash
+from peerbench_chain.evaluation.chat import ChatEndpoint
+from peerbench_chain.evaluation.endpoints import Endpoint
+from peerbench_chain.evaluation.files import load_items
+from peerbench_chain.evaluation.files.toml import read_toml
+from peerbench_chain.evaluation.sign_in import Listing, SignIn
+from peerbench_chain.evaluation.store import open_store
+from peerbench_chain.live.journal import SqliteJournal
+from peerbench_chain.live.judging_model import ModelComparer
+from peerbench_chain.live.session import Session
+from peerbench_chain.live.set_folder import SetFolder
+from peerbench_chain.protocol.settings import Ether, Settings, read_settings
+from peerbench_chain.protocol.vocabulary import Phase
+
+# A failing model is left after this long and asked again on the next turn, so that it holds up no other.
+_PATIENCE_SECONDS = 2.0
+_MOST_MARGIN_SECONDS = 3600
+
+
+class ModelAccess(Settings):
+    base_url: str
+    model: str | None = None
+    api_key_env: str | None = None
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
+
+
+class OperatorFile(Settings):
+    store: str
+    sets: str | None = None
+    journal: str | None = None
+    keep_stake: Ether = 0
+    public: list[str] = []
+    models: dict[str, ModelAccess] = {}
+    judge: ModelAccess | None = None
+    strategy: str = "honest"
+    strategy_keys: dict[str, Any] = {}
+
+
+def read_operator_file(path: Path) -> OperatorFile:
+    return read_settings(OperatorFile, read_toml(path), str(path))
+
+
+class Operator:
+    def __init__(self, session: Session, path: Path, settings: OperatorFile) -> None:
+        self._session, self._settings, home = session, settings, path.parent
+        journal_path = home / (settings.journal or f"{path.stem}.journal")
+        self._journal = SqliteJournal(journal_path, f"{session.address} {session.manifest.first_block_hash}")
+        self._cache = journal_path.with_name(f"{journal_path.name}-answers")
+        self._store = open_store(
+            settings.store if "://" in settings.store else home / Path(settings.store).expanduser(), create=False
+        )
+        self._public = {question_hash(item): item for file in settings.public for item in load_items(home / file).items}
+        self._sets = SetFolder(home / settings.sets, self._journal, lambda: self.me) if settings.sets else None
+        self._judge = settings.judge and ModelComparer(self._endpoint("judge", settings.judge, False), session.address)
+        # Built at once, so that a bad address or a missing token is refused before any duty depends on it.
+        self._endpoints: dict[str, Endpoint] = {
+            name: self._endpoint(name, own, False) for name, own in settings.models.items()
+        }
+        self._signed_in: set[str] = set()
+        self._me = self._participant()
+
+    @property
+    def me(self) -> Participant:
+        """A new one after a reorganisation."""
+        if self._me.commons.history is not self._session.history:
+            self._me = self._participant()
+        for model in self._session.history.charter.models.values():
+            if model.signer and model.name in self._settings.models.keys() - self._signed_in:
+                self._endpoints[model.name] = self._endpoint(model.name, self._settings.models[model.name], True)
+                self._signed_in.add(model.name)
+        return self._me
+
+    def _participant(self) -> Participant:
+        session = self._session
+        me = Participant(
+            Commons(session.manifest.deployment, session.history, self._store, self._endpoints, self._public),
+            session.address,
+            self._journal.keep(0, "secret", bytes, lambda: secrets.token_bytes(32)),
+            comparer=lambda stream: self._judge,
+            give_up_at=lambda: time.time() + self._seconds_until(0.5),
+            can_wait=lambda: self._seconds_until(1) > 0,
+            journal=self._journal,
+            allies=frozenset([session.address]),
+        )
+        if self._sets:
+            me.set_size, me.new_items = self._sets.size, self._sets.items
+        return me
+
+    def _seconds_until(self, margins: float) -> float:
+        """Until that many margins before the phase ends. A margin is a quarter of it, or an hour if that is less."""
+        round, now = self._session.history.exam.open_round, self._session.now
+        if round is None or (phase := round.phase_at(now)) == Phase.SETTLEMENT:
+            return 0
+        start, end = round.starts[phase : phase + 2]
+        return end - margins * min((end - start) / 4, _MOST_MARGIN_SECONDS) - now
+
+    def _endpoint(self, name: str, access: ModelAccess, signs: bool) -> ChatEndpoint:
+        deployment = self._session.manifest.deployment
+        sign_in = SignIn(self._session.key, Listing(deployment.chain_id, deployment.addresses["Exam"], name))
+        return ChatEndpoint(
+            access.base_url,
+            access.model or name,
+            access.api_key_env,
+            cache=self._cache,
+            concurrency=access.concurrency,
+            sign_in=sign_in if signs else None,
+            patience=_PATIENCE_SECONDS,
+        )

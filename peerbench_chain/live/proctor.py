@@ -1,0 +1,150 @@
+"""A provider's gateway in front of its model: fixed sampling, one answer a prompt, a log, and signed receipts."""
+
+import json
+import threading
+import time
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from peerbench_chain.evaluation import sign_in
+from peerbench_chain.evaluation.database import Database, Format
+from peerbench_chain.evaluation.endpoints import Endpoint, Request, Sampling, UnreachableError
+from peerbench_chain.evaluation.receipts import ReceiptScope
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.live.session import Follower
+from peerbench_chain.protocol.errors import InputError, RunError
+from peerbench_chain.protocol.signing import Key
+from peerbench_chain.protocol.vocabulary import Phase
+
+MAX_REQUEST_BYTES = 2**20
+
+_SOCKET_SECONDS = 30
+_FRESH_SECONDS = 1.0
+_LOG = Format(
+    "proctor's log",
+    b"pbPL",
+    1,
+    (
+        "CREATE TABLE exchanges (exam TEXT, model TEXT, round INTEGER, validator TEXT, prompt TEXT, answer TEXT NOT NULL,"
+        " receipt TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (exam, model, round, validator, prompt))",
+    ),
+)
+_OF_ASKER = "FROM exchanges WHERE exam = ? AND model = ? AND round = ? AND validator = ?"
+
+
+class _Message(BaseModel):
+    role: Literal["user"]
+    content: str
+
+
+class _Chat(BaseModel):
+    messages: list[_Message] = Field(min_length=1, max_length=1)
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+class _RefusalError(Exception):
+    def __init__(self, status: HTTPStatus, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Proctor:
+    def __init__(self, chain: Follower, model: str, key: Key, upstream: Endpoint, log: Path) -> None:
+        listed = next((one for one in chain.history.charter.models.values() if one.name == model), None)
+        if listed is None or listed.signer != key.address:
+            raise InputError(f"No model {model} is listed with {key.address} as its signer. List it with --signer.")
+        deployment = chain.manifest.deployment
+        self._listing = sign_in.Listing(deployment.chain_id, deployment.addresses["Exam"], model)
+        self._chain, self._key, self._upstream, self._log = chain, key, upstream, Database(log, _LOG)
+        self._lock, self._refreshed = threading.Lock(), 0.0
+
+    def answer(self, header: str, body: bytes) -> dict[str, Any]:
+        try:
+            chat = _Chat.model_validate_json(body)
+        except ValidationError:
+            raise _RefusalError(HTTPStatus.BAD_REQUEST, "Send a chat request with one user message.") from None
+        prompt = chat.messages[0].content
+        scope = sign_in.signed_in(header, self._listing, prompt)
+        if scope is None:
+            raise _RefusalError(HTTPStatus.UNAUTHORIZED, f"Sign the prompt in the {sign_in.HEADER} header.")
+        samplings, allowance = self._admit(scope)
+        asker = scope.exam, scope.model, scope.round, scope.validator
+        recall = (f"SELECT answer, receipt {_OF_ASKER} AND prompt = ?", *asker, prompt)
+        if not self._log.execute(*recall):
+            if self._log.execute(f"SELECT count(*) {_OF_ASKER}", *asker)[0][0] >= allowance:
+                raise _RefusalError(HTTPStatus.FORBIDDEN, "You have asked as many prompts as your duties need.")
+            # A validator may choose only among the settings of the streams that the model has entered.
+            wanted = chat.temperature, chat.max_tokens
+            sampling = next((one for one in samplings if (one.temperature, one.max_tokens) == wanted), samplings[0])
+            (reply,) = self._upstream.ask([prompt], Request(scope.round, scope.validator, sampling))
+            row = *asker, prompt, reply.text, scope.sign(self._key, prompt, reply.text), int(time.time())
+            self._log.execute("INSERT OR IGNORE INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+        text, receipt = self._log.execute(*recall)[0]
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        return {"object": "chat.completion", "model": scope.model, "choices": [choice], "receipt": receipt}
+
+    def _admit(self, scope: ReceiptScope) -> tuple[list[Sampling], int]:
+        """The sampling settings on offer, and how many prompts this validator's duties can need."""
+        with self._lock:
+            if time.monotonic() > self._refreshed + _FRESH_SECONDS:
+                self._chain.refresh()
+                self._refreshed = time.monotonic()
+            round = self._chain.history.exam.open_round
+            if round is None or round.number != scope.round or scope.validator not in round.seats:
+                raise _RefusalError(HTTPStatus.FORBIDDEN, "Only validators seated in the open round are served.")
+            if round.phase_at(self._chain.now) < Phase.EVALUATE:
+                raise _RefusalError(HTTPStatus.TOO_MANY_REQUESTS, "Prompts are taken once commitments have closed.")
+            entered = [
+                number for number, models in round.models.items() if any(one.name == scope.model for one in models)
+            ]
+            if not entered:
+                raise _RefusalError(HTTPStatus.FORBIDDEN, "This model is not entered in this round.")
+            own = sum(record.count for number, record in round.sets[scope.validator].items() if number in entered)
+            audited = round.terms["audit_size"] * round.terms["reviewers_per_set"] * len(entered)
+            samplings = [read_spec(round.streams[number].spec).sampling for number in entered]
+            return samplings, own + (audited if round.ring else 0)
+
+
+def make_server(proctor: Proctor, host: str, port: int) -> ThreadingHTTPServer:
+    class Handler(BaseHTTPRequestHandler):
+        timeout = _SOCKET_SECONDS
+
+        def do_POST(self) -> None:
+            try:
+                self._reply(HTTPStatus.OK, proctor.answer(self.headers.get(sign_in.HEADER, ""), self._body()))
+            except _RefusalError as refusal:
+                self._reply(refusal.status, {"error": {"message": str(refusal)}})
+            except (UnreachableError, RunError):
+                # The cause may name the model's private address.
+                self._reply(HTTPStatus.SERVICE_UNAVAILABLE, {"error": {"message": "The model or the node is away."}})
+
+        def _body(self) -> bytes:
+            length = self.headers.get("Content-Length", "")
+            if self.path != "/v1/chat/completions":
+                raise _RefusalError(HTTPStatus.NOT_FOUND, "Only /v1/chat/completions is served.")
+            if not (length.isdecimal() and len(length) < 10 and int(length) <= MAX_REQUEST_BYTES):
+                raise _RefusalError(
+                    HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"Send up to {MAX_REQUEST_BYTES:,} bytes, with a length."
+                )
+            return self.rfile.read(int(length))
+
+        def _reply(self, status: HTTPStatus, document: dict[str, Any]) -> None:
+            data = json.dumps(document).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+        def log_message(self, format: str, *args: Any) -> None:
+            """Exchanges go to the log file, and nothing that a stranger sent reaches the terminal."""
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    return Server((host, port), Handler)

@@ -1,0 +1,84 @@
+"""A validator's folder of test sets. Each round takes the first file, by name, that it has not committed before."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from peerbench_chain.agents.journal import Journal
+from peerbench_chain.agents.surroundings import NotYetError, Participant
+from peerbench_chain.boards.charter import Stream
+from peerbench_chain.evaluation.bundles import question_hash
+from peerbench_chain.evaluation.files import check_items, load_items
+from peerbench_chain.evaluation.items import Item
+from peerbench_chain.evaluation.spec import read_spec
+from peerbench_chain.protocol.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+
+class SetFolder:
+    """A stream's files are in the subfolder with its name; with only one stream they may lie at the top."""
+
+    def __init__(self, path: Path, journal: Journal, me: Callable[[], Participant]) -> None:
+        if not path.is_dir():
+            raise InputError(f"The folder of test sets {path} does not exist.")
+        self._path, self._journal, self._me = path, journal, me
+
+    def size(self, round: int, stream: Stream) -> int:
+        return len(self._chosen(round, stream))
+
+    def items(self, round: int, stream: Stream, count: int) -> list[Item]:
+        return self._chosen(round, stream)[:count]
+
+    def _chosen(self, round: int, stream: Stream) -> list[Item]:
+        return self._journal.keep(round, f"file {stream.number}", list[Item], lambda: self._next(round, stream))
+
+    def _next(self, round: int, stream: Stream) -> list[Item]:
+        spent, commons = self._spent(round), self._me().commons
+        now = commons.history.exam.rounds[round]
+        for path in self._files(stream, len(now.streams)):
+            try:
+                loaded = load_items(path)
+            except InputError as error:
+                _log.warning(f"A test set is passed over. {error}")
+                continue
+            by_question = {question_hash(item): item for item in loaded.items}
+            if by_question.keys() <= spent:
+                continue
+            known = spent | commons.public.keys()
+            fresh = [
+                item for key, item in by_question.items() if not (key in known or commons.library.is_retired(key, now))
+            ]
+            if not stream.min_items <= len(fresh) <= stream.max_items:
+                _log.warning(
+                    f"{path} is passed over: it has {len(fresh)} unused items, and {stream.name} takes "
+                    f"{stream.min_items} to {stream.max_items}."
+                )
+                continue
+            if len(fresh) < len(loaded.items):
+                _log.warning(
+                    f"{path}: {len(loaded.items) - len(fresh)} repeated, retired or public items are left out."
+                )
+            scorer = read_spec(stream.spec).scorer
+            for warning in loaded.warnings + (check_items(fresh, scorer) if scorer else []):
+                _log.warning(f"{path}: {warning}")
+            _log.info(f"Round {round} takes {path} for {stream.name}.")
+            return fresh
+        _log.warning(f"{self._path} has no unused set for {stream.name} in round {round}. Add one to take part.")
+        raise NotYetError
+
+    def _spent(self, round: int) -> set[bytes]:
+        """Questions of sets that were committed, and of those chosen for this round's other streams."""
+        me = self._me()
+        return {
+            question_hash(item)
+            for number, past in me.commons.history.exam.rounds.items()
+            for stream in (past.streams if number == round else past.sets.get(me.address, {}))
+            for item in self._journal.find(number, f"file {stream}", list[Item]) or ()
+        }
+
+    def _files(self, stream: Stream, streams: int) -> list[Path]:
+        # The stream's name comes from the chain, so it is matched against folders and never made into a path.
+        folders = [path for path in self._path.iterdir() if path.is_dir() and path.name == stream.name]
+        folders += [self._path] if streams == 1 else []
+        return [path for folder in folders for path in sorted(folder.glob("[!.]*")) if path.is_file()]

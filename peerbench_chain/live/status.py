@@ -1,0 +1,34 @@
+"""Where a deployment stands, and what one account owes next."""
+
+from typing import Any
+
+from peerbench_chain.live.duties import next_duty
+from peerbench_chain.live.session import Follower
+from peerbench_chain.protocol.units import from_fixed
+from peerbench_chain.protocol.vocabulary import Phase
+
+
+def status(chain: Follower, account: str | None) -> dict[str, Any]:
+    """Times are the chain's, in Unix seconds; money is in ether."""
+    history, now = chain.history, chain.now
+    round = history.exam.open_round
+    phase = round.phase_at(now) if round else None
+    found: dict[str, Any] = {
+        "time": now,
+        "round": len(history.exam.rounds),
+        "phase": None if phase is None else phase.label,
+        "phase_ends": round.starts[phase + 1] if round and phase is not None and phase != Phase.SETTLEMENT else None,
+        "rule": round.rule_name if round else history.charter.rule_name,
+        "seated": len(round.seats) if round else 0,
+    }
+    if account is None:
+        return found
+    standing, owed = history.ledger.validators.get(account), round and next_duty(history, round, now, account)
+    return found | {
+        "name": history.ledger.name_of(account),
+        "stake": standing and from_fixed(standing.stake),
+        "credit": from_fixed(history.ledger.credits[account]),
+        "ejected": bool(standing and standing.ejected_round),
+        "duty": owed[0] if owed else None,
+        "deadline": round.starts[owed[1] + 1] if round and owed else None,
+    }

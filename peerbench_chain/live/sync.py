@@ -1,0 +1,105 @@
+"""Writes a run folder from a live chain, resuming from the cursor that it left there."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from peerbench_chain.boards.history import History
+from peerbench_chain.chain.node import Node
+from peerbench_chain.evaluation.store import Store, UnavailableError, open_store
+from peerbench_chain.live.deployments import Manifest
+from peerbench_chain.live.indexer import Indexer, Mark
+from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.hashing import from_hex, sha256
+from peerbench_chain.runs import folder
+
+_SAVE_SECONDS = 10
+
+
+class Synced(NamedTuple):
+    block: int | None
+    events: int
+    missing: list[str]
+
+
+def sync(
+    node: Node,
+    manifest: Manifest,
+    source: Store | None,
+    out: Path,
+    confirmations: int,
+    page: int,
+    progress: Callable[[int, int], None],
+) -> Synced:
+    indexer = Indexer(node, manifest, confirmations, page, [])
+    _resume(indexer, manifest, out)
+    saved = time.monotonic()
+
+    def after_page(done: int, total: int) -> None:
+        nonlocal saved
+        progress(done, total)
+        if time.monotonic() > saved + _SAVE_SECONDS:
+            _save(indexer, manifest, out)
+            saved = time.monotonic()
+
+    try:
+        indexer.catch_up(after_page)
+    finally:
+        _save(indexer, manifest, out)
+    own = open_store(out / folder.STORE)
+    missing = list(_copy_bundles(indexer.history, source, own)) if source else []
+    return Synced(indexer.marks[-1].block if indexer.marks else None, len(indexer.history.events), missing)
+
+
+def _resume(indexer: Indexer, manifest: Manifest, out: Path) -> None:
+    if not (out / folder.HEADER).exists():
+        folder.require_room(out, overwrite=False)
+        out.mkdir(parents=True, exist_ok=True)
+        folder.write_json(out / folder.HEADER, {"format": folder.FORMAT, "first_block_hash": manifest.first_block_hash})
+    header = folder.read_header(out)
+    if header.get("first_block_hash") != manifest.first_block_hash:
+        raise InputError(f"{out} holds another run. Name a new folder.")
+    # Files that do not match the cursor were cut off or edited, and the chain still has it all.
+    if "cursor" in header and header["cursor"]["digest"] == _digest(out):
+        indexer.history, indexer.transactions = folder.read_history(out), folder.read_transactions(out)
+        indexer.marks = [Mark(*mark) for mark in header["cursor"]["marks"]]
+
+
+def _save(indexer: Indexer, manifest: Manifest, out: Path) -> None:
+    record = folder.Record(manifest.deployment, indexer.history.events, indexer.transactions or [], {})
+    folder.write_lines(out, record)
+    details = {
+        "beacon": "drand" if manifest.network else "hash-chain",
+        "first_block_hash": manifest.first_block_hash,
+        "cursor": {"marks": indexer.marks, "digest": _digest(out)},
+    }
+    folder.write_header(out, record, details)
+
+
+def _digest(out: Path) -> str:
+    paths = (out / name for name in (folder.EVENTS, folder.TRANSACTIONS))
+    return sha256(b"".join(sha256(path.read_bytes()) for path in paths if path.exists())).hex()
+
+
+def _copy_bundles(history: History, source: Store, own: Store) -> Iterator[str]:
+    """Yields a sentence for each that cannot be had."""
+    for title, address in _referenced(history):
+        with suppress(UnavailableError):
+            own.get(address)
+            continue
+        try:
+            own.put(source.get(address))
+        except UnavailableError as error:
+            yield f"{title}: {error}"
+
+
+def _referenced(history: History) -> Iterator[tuple[str, bytes]]:
+    for record in history.exam.sets.values():
+        yield from ((f"Set {record.id}", address) for address in (record.audit_bundle, record.bundle) if address)
+        for reviewer, review in record.reviews.items():
+            yield f"The log of {history.ledger.name_of(reviewer)} on set {record.id}", from_hex(review["rerun_log"])
+    for round in history.exam.rounds.values():
+        for number, accusation in round.accusations.items():
+            yield from ((f"Evidence for claim {number}", address) for address in accusation.evidence)

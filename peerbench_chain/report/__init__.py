@@ -1,0 +1,1 @@
+"""Internal. Reports: one HTML file that works offline."""

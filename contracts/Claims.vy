@@ -164,9 +164,7 @@ def _accusable(set_id: uint256) -> rounds.SetHeader:
 @internal
 @view
 def _check_opening(set_id: uint256, header: rounds.SetHeader, question: bytes32, opening: ItemOpening):
-    domain: bytes32 = commitments._domain(
-        EXAM.address, header.round, commitments.ITEMS, header.author, header.stream
-    )
+    domain: bytes32 = commitments._domain(EXAM.address, header.round, commitments.ITEMS, header.author, header.stream)
     leaf: bytes32 = commitments._leaf(domain, opening.index, header.count, question, opening.rest)
     roots: Exam.Roots = staticcall EXAM.roots(set_id)
     assert commitments._proves(roots.items, leaf, opening.index, header.count, opening.proof), "claims: bad proof"

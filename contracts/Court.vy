@@ -116,7 +116,7 @@ claims: public(HashMap[uint256, Claim])
 filing_count: public(HashMap[uint256, uint256])
 
 settled_count: HashMap[uint256, uint256]
-filings: HashMap[uint256, HashMap[uint256, Filing]]
+filings: HashMap[uint256, HashMap[uint256, uint256]]  # the claim above the claimant
 cases: HashMap[uint256, HashMap[uint256, Case]]
 claim_numbers: HashMap[bytes32, uint256]
 is_claimant: HashMap[uint256, HashMap[address, bool]]
@@ -166,11 +166,9 @@ def file(
         self.cases[docket][subject].excluded = excluded
     assert not self.is_claimant[claim][claimant], "court: already a claimant"
     self.is_claimant[claim][claimant] = True
-    self.filings[docket][self.filing_count[docket]] = Filing(claim=claim, claimant=claimant)
+    self.filings[docket][self.filing_count[docket]] = (claim << 160) | convert(claimant, uint256)
     self.filing_count[docket] += 1
-    log ClaimFiled(
-        claim=claim, docket=docket, subject=subject, charge=charge, defender=defender, claimant=claimant
-    )
+    log ClaimFiled(claim=claim, docket=docket, subject=subject, charge=charge, defender=defender, claimant=claimant)
     extcall LEDGER.deposit(claimant, Ledger.BONDS, self._memo(claim, "claim_bond"), value=msg.value)
     return claim
 
@@ -261,7 +259,8 @@ def settle_next(docket: uint256) -> verdicts.Outcome:
     self._only_clerk()
     assert block.timestamp >= self.dockets[docket].ends[verdicts.RULINGS], "court: still sitting"
     assert self.settled_count[docket] < self.filing_count[docket], "court: nothing to settle"
-    filing: Filing = self.filings[docket][self.settled_count[docket]]
+    packed: uint256 = self.filings[docket][self.settled_count[docket]]
+    filing: Filing = Filing(claim=packed >> 160, claimant=convert(packed % 2**160, address))
     self.settled_count[docket] += 1
 
     panel: DynArray[address, limits.MAX_PANEL] = self._seat_panel(filing.claim)
@@ -379,9 +378,7 @@ def _require_step(claim: uint256, step: uint256) -> uint256:
 @view
 def _memo(claim: uint256, reason: String[32]) -> Ledger.Memo:
     docket: uint256 = self.claims[claim].docket
-    return Ledger.Memo(
-        game=self.dockets[docket].game, round=self.dockets[docket].round, subject=claim, reason=reason
-    )
+    return Ledger.Memo(game=self.dockets[docket].game, round=self.dockets[docket].round, subject=claim, reason=reason)
 
 
 @internal

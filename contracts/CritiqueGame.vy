@@ -18,7 +18,26 @@ from .modules import verdicts
 
 implements: IJudgePool
 initializes: table
-exports: table.__interface__
+exports: (
+    table.open_game,
+    table.join,
+    table.relay_pulse,
+    table.close_leg,
+    table.seat_of,
+    table.game,
+    table.is_open,
+    table.rules,
+    table.terms,
+    table.rule,
+    table.arbiter,
+    table.joining_ends,
+    table.seat_count,
+    table.seats,
+    table.leg,
+    table.attempt,
+    table.is_leg_open,
+    table.starts,
+)
 
 
 event QuestionCommitted:

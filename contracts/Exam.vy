@@ -242,9 +242,7 @@ def commit_set(stream: uint256, count: uint256, items_root: bytes32) -> uint256:
         rounds.SetHeader(author=msg.sender, round=round, stream=stream, count=count, stage=rounds.COMMITTED)
     )
     self.roots[set_id].items = items_root
-    log SetCommitted(
-        set_id=set_id, round=round, author=msg.sender, stream=stream, count=count, items_root=items_root
-    )
+    log SetCommitted(set_id=set_id, round=round, author=msg.sender, stream=stream, count=count, items_root=items_root)
     return set_id
 
 
@@ -315,9 +313,7 @@ def open_audit(set_id: uint256, openings: DynArray[Opening, limits.MAX_AUDIT], b
         index: uint256 = sample[turn]
         opening: Opening = openings[turn]
         leaf: bytes32 = commitments._leaf(items, index, header.count, opening.question, opening.rest)
-        assert commitments._proves(
-            items_root, leaf, index, header.count, opening.item_proof
-        ), "exam: bad item proof"
+        assert commitments._proves(items_root, leaf, index, header.count, opening.item_proof), "exam: bad item proof"
         leaf = commitments._leaf(answers, index, header.count, opening.question, opening.row)
         assert commitments._proves(
             answers_root, leaf, index, header.count, opening.answer_proof

@@ -129,9 +129,7 @@ FINES: constant(uint256) = 2
 DOMAIN_TYPE: constant(bytes32) = keccak256(
     "EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"
 )
-CREDENTIAL_TYPE: constant(bytes32) = keccak256(
-    "Credential(address account,bytes32 identity,uint256 role,string name)"
-)
+CREDENTIAL_TYPE: constant(bytes32) = keccak256("Credential(address account,bytes32 identity,uint256 role,string name)")
 
 REGISTRAR: public(immutable(address))
 TREASURER: public(immutable(address))
@@ -426,14 +424,10 @@ def _admit(identity: bytes32, role: uint256, name: String[limits.MAX_NAME_BYTES]
 
 @internal
 @view
-def _signer(
-    identity: bytes32, role: uint256, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]
-) -> address:
+def _signer(identity: bytes32, role: uint256, name: String[limits.MAX_NAME_BYTES], signature: Bytes[65]) -> address:
     if len(signature) != 65:
         return empty(address)
-    domain: bytes32 = keccak256(
-        abi_encode(DOMAIN_TYPE, keccak256("peerbench-chain"), keccak256("1"), chain.id, self)
-    )
+    domain: bytes32 = keccak256(abi_encode(DOMAIN_TYPE, keccak256("peerbench-chain"), keccak256("1"), chain.id, self))
     credential: bytes32 = keccak256(abi_encode(CREDENTIAL_TYPE, msg.sender, identity, role, keccak256(name)))
     return ecrecover(
         keccak256(concat(b"\x19\x01", domain, credential)),

@@ -66,7 +66,6 @@ REPUTATION: constant(uint256) = 2
 PENALTIES: constant(uint256) = 3
 REFUNDS: constant(uint256) = 4
 PAYMENTS: constant(uint256) = 5
-STAGES: constant(uint256) = 6
 
 MAX_STEPS: constant(uint256) = 10_000
 
@@ -81,8 +80,7 @@ cursor: public(uint256)
 
 # What the penalty pass must visit: each void set, then each seat with offences of its own (subject 0).
 charge_count: uint256
-charged_accounts: HashMap[uint256, address]
-charged_sets: HashMap[uint256, uint256]
+charges: HashMap[uint256, uint256]  # the set above the account
 
 total_stake: uint256
 faulty_stake: uint256[offences.COUNT]
@@ -112,17 +110,16 @@ def settle(max_steps: uint256) -> bool:
     cursor: uint256 = self.cursor
     size: uint256 = self._size(stage, context)
     for _: uint256 in range(min(max_steps, MAX_STEPS), bound=MAX_STEPS):
-        for skipped: uint256 in range(STAGES):
-            if cursor < size:
-                break
-            if stage == PAYMENTS:
-                self._finish(context)
-                return True
+        if cursor < size:
+            self._step(stage, cursor, context)
+            cursor += 1
+        elif stage < PAYMENTS:
             stage += 1
             cursor = 0
             size = self._size(stage, context)
-        self._step(stage, cursor, context)
-        cursor += 1
+        else:
+            self._finish(context)
+            return True
     self.stage = stage
     self.cursor = cursor
     log SettlementPaused(round=context.round, stage=stage, cursor=cursor)
@@ -139,7 +136,7 @@ def _step(stage: uint256, cursor: uint256, context: Context):
     elif stage == REPUTATION:
         self._judge_seat(staticcall EXAM.seats(cursor), context)
     elif stage == PENALTIES:
-        self._charge(self.charged_accounts[cursor], self.charged_sets[cursor], context)
+        self._charge(convert(self.charges[cursor] % 2**160, address), self.charges[cursor] >> 160, context)
     elif stage == REFUNDS:
         self._pay(staticcall EXAM.entry_payers(cursor), Ledger.FEES, context.terms.entry_fee, context.round, "refund")
     else:
@@ -176,7 +173,6 @@ def _judge_set(set_id: uint256, context: Context):
             if judgement.accuracies[seat] != consensus.UNDEFINED:
                 merit._add(reviewer, merit.ACCURACY, judgement.accuracies[seat])
                 accuracies.append(Accuracy(reviewer=reviewer, accuracy=judgement.accuracies[seat]))
-
     convictions: uint256 = findings.convictions[set_id]
     if convictions != 0:
         findings._void(header.author, convictions)
@@ -185,7 +181,11 @@ def _judge_set(set_id: uint256, context: Context):
     if is_rated:
         merit._add(header.author, merit.QUALITY, quality)
     log SetJudged(
-        set_id=set_id, offences=convictions, is_rated=is_rated, quality=quality if is_rated else 0, accuracies=accuracies
+        set_id=set_id,
+        offences=convictions,
+        is_rated=is_rated,
+        quality=quality if is_rated else 0,
+        accuracies=accuracies,
     )
 
 
@@ -281,8 +281,7 @@ def _finish(context: Context):
 
 @internal
 def _queue(account: address, set_id: uint256):
-    self.charged_accounts[self.charge_count] = account
-    self.charged_sets[self.charge_count] = set_id
+    self.charges[self.charge_count] = (set_id << 160) | convert(account, uint256)
     self.charge_count += 1
 
 

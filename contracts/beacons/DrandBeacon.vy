@@ -54,9 +54,7 @@ def __init__(network_key: Bytes[256], network_genesis: uint256, network_period: 
     assert network_key != abi_encode(empty(bytes32[8])), "beacon: key is infinity"
     # Any sound key pairs with infinity to 1. A beacon that could never verify is refused now, and not
     # found out by a void round.
-    paired: Bytes[128] = self._precompile(
-        PAIRING_CHECK, concat(abi_encode(empty(bytes32[4])), network_key), 32
-    )
+    paired: Bytes[128] = self._precompile(PAIRING_CHECK, concat(abi_encode(empty(bytes32[4])), network_key), 32)
     assert convert(extract32(paired, 0), uint256) == 1, "beacon: wrong key"
     public_key = network_key
     genesis = network_genesis

@@ -37,9 +37,7 @@ def _seal(domain: bytes32, salt: bytes32, content: bytes32) -> bytes32:
 # The proof is the sibling at each level, from the leaf up. The count fixes its length.
 @internal
 @pure
-def _proves(
-    root: bytes32, leaf: bytes32, index: uint256, count: uint256, proof: Bytes[limits.MAX_PROOF_BYTES]
-) -> bool:
+def _proves(root: bytes32, leaf: bytes32, index: uint256, count: uint256, proof: Bytes[limits.MAX_PROOF_BYTES]) -> bool:
     if index >= count:
         return False
     node: bytes32 = leaf

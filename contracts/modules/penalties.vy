@@ -91,9 +91,7 @@ def _enforce(
         penalty.suspend_rounds,
         penalty.eject,
     )
-    memo: Ledger.Memo = Ledger.Memo(
-        game=offender.game, round=offender.round, subject=offender.subject, reason="bounty"
-    )
+    memo: Ledger.Memo = Ledger.Memo(game=offender.game, round=offender.round, subject=offender.subject, reason="bounty")
     bounty: uint256 = min(penalty.bounty, left)
     to_peers: uint256 = min(penalty.to_peers, left - bounty)
     for reporter: address in reporters:

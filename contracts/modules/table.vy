@@ -49,7 +49,7 @@ rules: public(contests.Rules)
 terms: public(rounds.Terms)
 rule: public(address)
 arbiter: public(address)
-topic_count: public(uint256)
+topic_count: uint256
 joining_ends: public(uint256)
 seat_count: public(uint256)
 seats: public(rounds.Seat[contests.MAX_PLAYERS])
@@ -59,8 +59,8 @@ leg: public(uint256)
 attempt: public(uint256)
 is_leg_open: public(bool)
 starts: public(uint256[contests.PHASES + 1])
-pulse: public(uint256)
-randomness: public(bytes32)
+pulse: uint256
+randomness: bytes32
 
 # Seat numbers plus one, by game.
 places: HashMap[uint256, HashMap[address, uint256]]

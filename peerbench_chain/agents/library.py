@@ -4,6 +4,7 @@ All of it follows from events and the store, so the agents of one simulation sha
 """
 
 from collections import defaultdict
+from contextlib import suppress
 from statistics import median
 from typing import NamedTuple
 
@@ -106,10 +107,9 @@ class Library:
         while self._seen < set_id:
             record = self._history.exam.sets[self._seen + 1]
             if record.stage == Stage.PUBLISHED:
-                try:
+                # If it cannot be read, its own reviewers answer for that.
+                with suppress(UnavailableError):
                     self._index(record, self.open(record) if record.round.is_settled else self.read(record).opened)
-                except UnavailableError:
-                    pass  # Its own reviewers answer for that.
             self._seen += 1
 
     def _index(self, record: SetRecord, opened: OpenedSet) -> None:

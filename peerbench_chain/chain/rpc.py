@@ -80,7 +80,7 @@ class RpcEngine:
         return self.node.number("eth_getBalance", address, "latest")
 
     def nonce(self, address: str) -> int:
-        """Of mined transactions only, so that one left stuck by an earlier process is replaced and not queued behind."""
+        """Of mined transactions only, so that one left stuck by an earlier process is replaced."""
         return self.node.number("eth_getTransactionCount", address, "latest")
 
     def snapshot(self) -> Any:

@@ -54,7 +54,8 @@ def print_run(run: "Run") -> None:
         ),
     )
     say(
-        f"{run.rounds} round(s) under the rule {run.rule}, seed {run.seed}: {run.transactions:,} transactions on {run.engine}."
+        f"{run.rounds} round(s) under the rule {run.rule}, seed {run.seed}: {run.transactions:,} transactions "
+        f"on {run.engine}."
     )
     if run.stop_reason:
         say(run.stop_reason)

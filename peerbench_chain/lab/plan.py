@@ -120,7 +120,8 @@ class Plan:
                     )
             if name not in self.models and model.streams != []:
                 raise self._error(
-                    f"{dotted('models', name)} has no `accuracy`, `base_url` or recorded answers. {suggest(name, self.models)}"
+                    f"{dotted('models', name)} has no `accuracy`, `base_url` or recorded answers. "
+                    f"{suggest(name, self.models)}"
                 )
         for name in self.models:
             if len(name.encode(errors="replace")) > limits.MAX_NAME_BYTES:
@@ -129,7 +130,8 @@ class Plan:
             favours = self.scenario._recipes[name].all_values.get("favours", group.favours)
             if favours is not None and favours not in self.models:
                 raise self._error(
-                    f"{dotted('validators', name, 'favours')} is '{favours}', which is no model. {suggest(favours, self.models)}"
+                    f"{dotted('validators', name, 'favours')} is '{favours}', which is no model. "
+                    f"{suggest(favours, self.models)}"
                 )
 
     def _error(self, problem: str) -> InputError:

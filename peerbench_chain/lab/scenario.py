@@ -106,7 +106,8 @@ class Scenario:
                 _drop(group, before, [*accepted_keys(group.get("strategy", "honest"), group), "favours"])
             elif "strategy" not in group:
                 raise InputError(
-                    f"{self._source} has no group '{name}'. {suggest(name, old.validators)} To add one, set its strategy."
+                    f"{self._source} has no group '{name}'. {suggest(name, old.validators)} To add one, set "
+                    "its strategy."
                 )
 
 

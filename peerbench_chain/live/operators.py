@@ -61,7 +61,8 @@ class Operator:
         )
         self._public = {question_hash(item): item for file in settings.public for item in load_items(home / file).items}
         self._sets = SetFolder(home / settings.sets, self._journal, lambda: self.me) if settings.sets else None
-        self._judge = settings.judge and ModelComparer(self._endpoint("judge", settings.judge, False), session.address)
+        judge = self._endpoint("judge", settings.judge, False) if settings.judge else None
+        self._judge = ModelComparer(judge, session.address) if judge else None
         # Built at once, so that a bad address or a missing token is refused before any duty depends on it.
         self._endpoints: dict[str, Endpoint] = {
             name: self._endpoint(name, own, False) for name, own in settings.models.items()

@@ -29,7 +29,8 @@ _LOG = Format(
     b"pbPL",
     1,
     (
-        "CREATE TABLE exchanges (exam TEXT, model TEXT, round INTEGER, validator TEXT, prompt TEXT, answer TEXT NOT NULL,"
+        "CREATE TABLE exchanges (exam TEXT, model TEXT, round INTEGER, validator TEXT, prompt TEXT, answer "
+        "TEXT NOT NULL,"
         " receipt TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (exam, model, round, validator, prompt))",
     ),
 )

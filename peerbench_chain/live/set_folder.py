@@ -1,6 +1,7 @@
 """A validator's folder of test sets. Each round takes the first file, by name, that it has not committed before."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,12 +24,15 @@ class SetFolder:
         if not path.is_dir():
             raise InputError(f"The folder of test sets {path} does not exist.")
         self._path, self._journal, self._me = path, journal, me
+        self._given: Counter[tuple[int, int]] = Counter()
 
     def size(self, round: int, stream: Stream) -> int:
         return len(self._chosen(round, stream))
 
     def items(self, round: int, stream: Stream, count: int) -> list[Item]:
-        return self._chosen(round, stream)[:count]
+        start = self._given[round, stream.number]
+        self._given[round, stream.number] += count
+        return self._chosen(round, stream)[start : start + count]
 
     def _chosen(self, round: int, stream: Stream) -> list[Item]:
         return self._journal.keep(round, f"file {stream.number}", list[Item], lambda: self._next(round, stream))

@@ -95,7 +95,8 @@ def _timeline(history: History) -> list[dict[str, Any]]:
             claim = one.claim
             outcome = "undecided" if claim.verdict is None else claim.verdict.label
             text = (
-                f"{', '.join(map(name_of, claim.claimants))} claimed that set {one.record.id} by {name_of(claim.defender)} "
+                f"{', '.join(map(name_of, claim.claimants))} claimed that set {one.record.id} by "
+                f"{name_of(claim.defender)} "
                 f"is {charge_of(one)}{', and there was an appeal' if claim.appellant else ''}."
             )
             tag = outcome + (" by the arbiter" if claim.ruling else "")

@@ -70,7 +70,7 @@ class SetPages:
                 points[model][seen.record.author] += earned
                 items[model][seen.record.author] += seen.size
         shown = sorted(category for category, _ in sizes.most_common(_CATEGORIES_SHOWN)) if len(sizes) > 1 else []
-        rows = []
+        rows: list[dict[str, Any]] = []
         for model in (model for model in models if items[model]):
             asked = {category: self._asked[name, model, category] for category in sizes}
             shares = {one: self._points[name, model, one] / total for one, total in asked.items() if total}

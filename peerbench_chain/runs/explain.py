@@ -66,7 +66,8 @@ def explain(history: History, who: Validator) -> Iterator[str]:
     if who.ejected_for is not None:
         yield f"Ejected in round {who.ejected_round} for {who.ejected_for.label}."
     yield (
-        f"Now: stake {format_ether(who.stake)} ether, credit {format_ether(history.ledger.credits[who.account])} ether, "
+        f"Now: stake {format_ether(who.stake)} ether, credit "
+        f"{format_ether(history.ledger.credits[who.account])} ether, "
         f"quality reputation {_share(who.quality_reputation)}, review reputation {_share(who.review_reputation)}."
     )
 
@@ -89,7 +90,10 @@ def _round(history: History, round: Round, account: str) -> Iterator[str]:
             claim = accusation.claim
             outcome = "undecided" if claim.verdict is None else claim.verdict.label
             by = " by the arbiter" if claim.ruling else ""
-            yield f"Claim {claim.number}, that set {accusation.record.id} is {charge_of(accusation)}: {outcome}{by}. It {role}."
+            yield (
+                f"Claim {claim.number}, that set {accusation.record.id} is {charge_of(accusation)}: "
+                f"{outcome}{by}. It {role}."
+            )
     for misdeed in history.misdeeds:
         if misdeed[:3] == (account, Game.EXAM, round.number):
             where = f" in set {misdeed.subject}" if misdeed.subject else ""

@@ -1,14 +1,12 @@
 """Times the rating fit against a dense Newton solve, and as the episodes grow to a million.
 
 pbchain critique replay RECORD_DIR --out record-run
-python scripts/benchmarks/ratings.py record-run
+python -m scripts.benchmarks.ratings record-run
 """
 
 import argparse
 import resource
 import sys
-import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from scipy.special import expit
 from peerbench_chain.boards.critique.bradley_terry import Scales, fit, fit_at
 from peerbench_chain.boards.critique.episodes import Episode, EpisodeTable, Values
 from peerbench_chain.runs.folder import read_history
+from scripts.benchmarks.timing import best_seconds
 
 PLAYERS = 8
 TRUE_SCALES = Scales(2.0, 2.0, 1.0)
@@ -56,11 +55,6 @@ def drawn_episodes(count: int, seed: int = 0) -> list[Episode]:
     won = random.random(count) < expit(strength[answerer] - strength[author] - delta[question])
     names = np.array([f"player-{index}" for index in range(PLAYERS)], dtype=object)
     return list(map(Episode, question.tolist(), names[author], names[answerer], won.tolist()))
-
-
-def best_seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
-    """The jobs take turns, so that a busy spell on the machine slows them all."""
-    return np.min([[timeit.timeit(job, number=1) for job in jobs] for _ in range(repeats)], axis=0).tolist()
 
 
 def compare_with_dense(run: Path) -> None:

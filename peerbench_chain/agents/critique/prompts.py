@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from itertools import pairwise
 from typing import NamedTuple
 
 from peerbench_chain.agents.critique.roles import Critique, Draft, Hearing, Question, Target, Turn
@@ -117,7 +118,7 @@ def _critiques(reply: str, wanted: str, text: str, budget: Budget) -> list[Criti
     """Each LINE that names a line of `text` and is followed by its reason."""
     lines, fields = _lines(text, budget), _fields(reply)
     found = []
-    for (first, place), (second, reason) in zip(fields, fields[1:], strict=False):
+    for (first, place), (second, reason) in pairwise(fields):
         number = _LINE_NUMBER.fullmatch(place.strip(_DRESSING))
         if (first, second) == ("line", wanted) and reason and number and 1 <= int(number[1]) <= len(lines):
             found.append(Critique(lines[int(number[1]) - 1], reason))

@@ -107,7 +107,8 @@ def _show(summary: dict[str, Any], as_json: bool) -> None:
     )
     filed, escalated = (sum(kind[key] for kind in summary["claims"].values()) for key in ("filed", "escalated"))
     say(
-        f"{summary['episodes']:,} episodes on {summary['questions']:,} questions; answerers won {summary['answerer_wins']:,}."
+        f"{summary['episodes']:,} episodes on {summary['questions']:,} questions; answerers won "
+        f"{summary['answerer_wins']:,}."
     )
     say(f"{filed:,} claims, of which {escalated:,} went to the arbiter.")
     for label, key in (

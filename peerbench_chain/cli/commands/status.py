@@ -43,7 +43,8 @@ def command(
     else:
         ending = f", until {when(found['phase_ends'])}" if found["phase_ends"] else ""
         say(
-            f"Round {found['round']}, {found['phase']} phase{ending}. {found['seated']} seated, under the rule {found['rule']}."
+            f"Round {found['round']}, {found['phase']} phase{ending}. {found['seated']} seated, under the "
+            f"rule {found['rule']}."
         )
     if address:
         stake = "" if found["stake"] is None else f"stake {found['stake']:g} ether, "

@@ -214,4 +214,7 @@ def _finding(row: dict[str, Any]) -> str:
     else:
         word = "it pays" if row["low"] > 0 else "it does not pay" if row["high"] <= 0 else "no clear gain"
         reading = f"{row['low']:+.4f} to {row['high']:+.4f}: {word}"
-    return f"{row['strategy']} {spelled(row['params'])} gains {row['gain']:+.4f} ether on {row['seeds']} fresh seeds ({reading})."
+    return (
+        f"{row['strategy']} {spelled(row['params'])} gains {row['gain']:+.4f} ether on {row['seeds']} fresh "
+        f"seeds ({reading})."
+    )

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from peerbench_chain.cli.main import main
 
@@ -11,6 +11,9 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=50, derandomize=True, **_common)
 settings.register_profile("long", max_examples=1000, **_common)
+settings.register_profile(
+    "mutation", settings.get_profile("quick"), phases=[Phase.generate], report_multiple_bugs=False
+)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

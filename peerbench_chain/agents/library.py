@@ -20,7 +20,7 @@ from peerbench_chain.protocol.messages import Deployment
 from peerbench_chain.protocol.units import FULL_MARKS
 from peerbench_chain.protocol.vocabulary import Stage
 
-_SETS_KEPT_OPEN = 32
+_ANSWERS_KEPT_OPEN = 500_000
 
 
 class Reading(NamedTuple):
@@ -41,6 +41,8 @@ class Library:
     def __init__(self, deployment: Deployment, history: History, store: Store) -> None:
         self._deployment, self._history, self._store = deployment, history, store
         self._readings: dict[int, Reading] = {}
+        self._round: Round | None = None
+        self._answers_open = 0
         self._novelty: dict[int, Novelty] = {}
         self._seen = 0
         self._first: dict[bytes, tuple[int, int]] = {}
@@ -51,11 +53,13 @@ class Library:
 
     def read(self, record: SetRecord) -> Reading:
         """Raises `UnavailableError` unless both of the set's bundles are sound."""
-        reading = self._readings.pop(record.id, None) or self._fetch(record)
-        self._readings[record.id] = reading
-        if len(self._readings) > _SETS_KEPT_OPEN:
-            del self._readings[next(iter(self._readings))]
-        return reading
+        if record.id not in self._readings:
+            # One round's sets are kept, as far as memory allows: each is read by several reviewers and judges.
+            if record.round is not self._round or self._answers_open > _ANSWERS_KEPT_OPEN:
+                self._round, self._readings, self._answers_open = record.round, {}, 0
+            self._readings[record.id] = self._fetch(record)
+            self._answers_open += record.count * len(record.models)
+        return self._readings[record.id]
 
     def open(self, record: SetRecord) -> OpenedSet:
         """A set's text, even if its audit bundle is lost."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from peerbench_chain.boards.history import History
+from peerbench_chain.protocol.collector import collector_paused
 from peerbench_chain.protocol.errors import InputError
 from peerbench_chain.protocol.hashing import from_hex, sha256, to_hex
 from peerbench_chain.protocol.messages import Deployment, Event, Transaction
@@ -128,7 +129,8 @@ def read_events(path: Path) -> list[Event]:
 
 
 def read_history(path: Path) -> History:
-    return History(read_events(path))
+    with collector_paused():
+        return History(read_events(path))
 
 
 def read_transactions(path: Path) -> list[Transaction]:

@@ -1,0 +1,222 @@
+"""Runs the lab's experiments and writes docs/findings.md. It takes about twenty minutes on two cores.
+
+python -m scripts.findings [--work DIR]
+
+Finished runs are kept in DIR, so it can be stopped and started again.
+"""
+
+import argparse
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from peerbench_chain import Scenario
+from peerbench_chain.boards.critique.ratings import rank_correlation, rate
+from peerbench_chain.cli.output import progress
+from peerbench_chain.lab.critique.game_file import load_game
+from peerbench_chain.lab.critique.match import Match
+from peerbench_chain.lab.studies.attack import attack
+from peerbench_chain.lab.studies.deviations import Target
+from peerbench_chain.lab.studies.grid import read_grid
+from peerbench_chain.lab.studies.pools import PoolChoice
+from peerbench_chain.lab.studies.sweep import sweep
+from peerbench_chain.protocol.bundled import EXAMPLES
+
+ROOT = Path(__file__).resolve().parents[1]
+RULES = ("graduated", "correlated", "flat", "paper", "none")
+BRIBED = ("misgrader", "fabricator", "sleeper", "cherry_picker", "leaker")
+GAME_SEEDS = range(4)
+
+Row = dict[str, Any]
+
+
+class Lab:
+    def __init__(self, work: Path) -> None:
+        self._work = work
+
+    def sweep(self, name: str, scenario: Scenario, seeds: int, *vary: str) -> list[Row]:
+        with progress(name) as update:
+            return sweep(scenario, read_grid(vary), seeds, self._work / name, PoolChoice(), False, update).groups
+
+    def attack(self, name: str, scenario: Scenario, rules: Sequence[str], target: Target, budget: int) -> list[Row]:
+        with progress(name) as update:
+            return attack(scenario, rules, [{}], target, budget, self._work / name, PoolChoice(), False, update)
+
+
+def field(honest: int, rounds: int, **groups: Row) -> Scenario:
+    """Every key that is not named here has its default."""
+    models = {"strong": {"accuracy": 0.9}, "weak": {"accuracy": 0.3}}
+    return Scenario({"rounds": rounds, "models": models, "validators": {"honest": {"count": honest}, **groups}})
+
+
+def forger(fraction: float, count: int = 1) -> Row:
+    return {"strategy": "fabricator", "favours": "weak", "fraction": fraction, "count": count}
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = [list(headers), *([str(cell) for cell in row] for row in rows)]
+    lines.insert(1, ["---"] + ["--:"] * (len(lines[0]) - 1))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def share(row: Row) -> str:
+    return f"{row['convicted']:.1%} ({row['convicted_low']:.1%} to {row['convicted_high']:.1%})"
+
+
+def gain(row: Row) -> str:
+    return f"{row['gain']:+.3f} ({row['low']:+.3f} to {row['high']:+.3f})"
+
+
+def of_group(rows: list[Row], group: str) -> list[Row]:
+    return [row for row in rows if row["group"] == group]
+
+
+def lone_deviations(lab: Lab) -> dict[str, str]:
+    verdicts = lab.attack("lone", field(6, 2), RULES, Target(), 900)
+    by_rule = [{row["strategy"]: row for row in verdict["strategies"]} for verdict in verdicts]
+    bribed = lab.attack("bribed", field(6, 2), ("none", "graduated"), Target(bribe=1, strategies=BRIBED[:2]), 200)
+
+    def cells(strategy: str, key: str, form: str) -> list[str]:
+        return [
+            strategy,
+            *("never" if rows[strategy][key] is None else format(rows[strategy][key], form) for rows in by_rule),
+        ]
+
+    return {
+        "gains": table(["strategy", *RULES], (cells(name, "gain", "+.3f") for name in sorted(by_rule[0]))),
+        "bribes": table(["strategy", *RULES], (cells(name, "min_bribe", ".3f") for name in BRIBED)),
+        "winners": table(
+            ["rule", "honest payoff", "best deviation", "its gain", "best as an author alone", "its gain"],
+            (
+                [one["rule"], f"{one['honest_payoff']:+.3f}", one["strategy"], gain(one), own["strategy"], gain(own)]
+                for one in verdicts
+                for own in [one["best_as_author"]]
+            ),
+        ),
+        "bribed": table(
+            ["rule", "best of the two", "fraction", "its gain"],
+            ([one["rule"], one["strategy"], one["params"]["fraction"], gain(one)] for one in bribed),
+        ),
+    }
+
+
+def detection(lab: Lab) -> dict[str, str]:
+    rows = lab.sweep("detection", field(5, 1, cheat=forger(0.125)), 400, "protocol.audit_size=2,4,8,16")
+    noisy = field(5, 1, cheat=forger(0.5)).set({"models.strong.noise": 0.1, "models.weak.noise": 0.1})
+    half = lab.sweep("noise-half", noisy, 1000)
+    small = lab.sweep("noise-small", noisy, 200, "validators.cheat.fraction=0.125,0.25")
+
+    def theory(row: Row) -> str:
+        size = row["point"]["protocol.audit_size"]
+        return f"{1 - math.comb(28, size) / math.comb(32, size):.1%}"
+
+    def falsely(row: Row) -> str:
+        return f"{round(row['convicted'] * 5 * row['runs'])} of {5 * row['runs']:,}"
+
+    quiet = zip(of_group(rows, "cheat"), of_group(rows, "honest"), strict=True)
+    loud = zip((4, 8, 16), of_group(small + half, "cheat"), of_group(small + half, "honest"), strict=True)
+    return {
+        "detection": table(
+            ["noise", "items forged of 32", "audited", "forger convicted", "theory", "honest sets convicted"],
+            [
+                *(
+                    [0, 4, *cheat["point"].values(), share(cheat), theory(cheat), falsely(honest)]
+                    for cheat, honest in quiet
+                ),
+                *([0.1, forged, 8, share(cheat), "", falsely(honest)] for forged, cheat, honest in loud),
+            ],
+        )
+    }
+
+
+def laziness(lab: Lab) -> dict[str, str]:
+    """The same seat on the same seeds, lazy and diligent, among more and more cheats."""
+    scenario = field(19, 1, cheat=forger(0.5, 0), seat={}).set({"models.middle.accuracy": 0.6})
+    counts = "validators.honest.count:validators.cheat.count=19:0,18:1,17:2,15:4"
+    rows = of_group(
+        lab.sweep("laziness", scenario, 100, counts, "validators.seat.strategy=honest,lazy_reviewer"), "seat"
+    )
+    return {
+        "laziness": table(
+            ["cheats among 20", "diligent payoff", "lazy payoff", "lazy less diligent"],
+            (
+                [diligent["point"]["validators.cheat.count"], *(f"{payoff:+.3f}" for payoff in (own, lazy, lazy - own))]
+                for diligent, other in zip(rows[::2], rows[1::2], strict=True)
+                for own, lazy in [(diligent["payoff"], other["payoff"])]
+            ),
+        )
+    }
+
+
+def cartels(lab: Lab) -> dict[str, str]:
+    sizes = (2, 4, 6, 8)
+    found = [
+        lab.attack(f"cartel-{size}", field(10, 2), RULES, Target("honest", size, 0, ("cartel",)), 100) for size in sizes
+    ]
+
+    def by_size(cell: Callable[[Row], str]) -> str:
+        return table(
+            ["cartel of 10", *RULES], ([size, *map(cell, own)] for size, own in zip(sizes, found, strict=True))
+        )
+
+    return {
+        "cartel_gains": by_size(lambda one: f"{one['gain'] / one['coalition']:+.3f}"),
+        "cartel_bribes": by_size(lambda one: "never" if one["min_bribe"] is None else f"{one['min_bribe']:.3f}"),
+    }
+
+
+def outages(lab: Lab) -> dict[str, str]:
+    rows = lab.sweep("outages", field(6, 2).set({"economy.outage_rate": 0.01}), 150, f"rule={','.join(RULES)}")
+    cells = ([row["point"]["rule"], f"{row['slashed']:.3f}", f"{row['payoff']:+.3f}"] for row in rows)
+    return {"outages": table(["rule", "mean slash", "mean payoff"], cells)}
+
+
+def critique_games() -> dict[str, str]:
+    order = ("poor", "shaky", "fair", "solid", "expert")
+
+    def play(changes: Row, seed: int) -> tuple[float, ...]:
+        match = Match(load_game(EXAMPLES / "starters" / "game.toml", {**changes, "seed": seed}), "revm")
+        match.play()
+        elo = {one.model: one.answerer_elo or 0 for one in rate(match.history.critique.episodes, resamples=1).ratings}
+        escalated = fmean(one.claim.is_before_arbiter for one in match.history.critique.disputes.values())
+        return rank_correlation(range(len(order)), map(elo.get, order)) or 0, elo["expert"] - elo["poor"], escalated
+
+    def judging(chance: float, arbiter: float) -> Row:
+        return {f"players.{name}.judgement": chance for name in order} | {"arbiter.judgement": arbiter}
+
+    cases = {
+        "judges right 95%, perfect arbiter": judging(0.95, 1),
+        "judges right 70%, perfect arbiter": judging(0.7, 1),
+        "judges and arbiter right 70%": judging(0.7, 0.7),
+        "judges and arbiter right 50%": judging(0.5, 0.5),
+        "the two weakest collude": judging(0.95, 1) | {"players.poor.ally": "shaky", "players.shaky.ally": "poor"},
+        "the weakest and the best collude": judging(0.95, 1)
+        | {"players.poor.ally": "expert", "players.expert.ally": "poor"},
+    }
+    means = {name: map(fmean, zip(*map(partial(play, own), GAME_SEEDS), strict=True)) for name, own in cases.items()}
+    return {
+        "critique": table(
+            ["case", "rank correlation with true skill", "Elo from worst to best", "claims escalated"],
+            (
+                [name, f"{order:.2f}", f"{gap:.0f}", f"{escalated:.0%}"]
+                for name, (order, gap, escalated) in means.items()
+            ),
+        )
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--work", type=Path, default=ROOT / "pbchain-runs" / "findings")
+    lab, tables = Lab(parser.parse_args().work), critique_games()
+    for experiment in (detection, lone_deviations, laziness, cartels, outages):
+        tables |= experiment(lab)
+    template = Path(__file__).with_suffix(".md").read_text(encoding="utf-8")
+    (ROOT / "docs" / "findings.md").write_text(template.format(**tables), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,166 @@
+"""Mutates the Vyper sources one place at a time, and reports the mutants that the contract tests let live.
+
+python -m scripts.mutate [--jobs N] [--survivors] [FILE...]
+
+Each verdict is added to the log as it comes, so a stopped run resumes. --survivors tries the living ones again.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from vyper import ast
+
+from peerbench_chain import InputError
+from peerbench_chain.chain import compiler, contracts
+from peerbench_chain.protocol.bundled import CONTRACTS
+
+ROOT = Path(__file__).resolve().parents[1]
+LOG = ROOT / "pbchain-runs" / "mutants.jsonl"
+
+_FLIPS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
+_SHIFTS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_OPERATOR = re.compile(r"==|!=|<=|>=|<|>|\bnot in\b|\bin\b")
+_TIME_LIMIT_SECONDS = 300
+# Likely killers first, since a run stops at its first failure.
+_FIRST_TESTS = {
+    "Ledger": "ledger",
+    "Charter": "charter",
+    "Court": "court",
+    "verdicts": "court",
+    "DrandBeacon": "beacons",
+    "HashChainBeacon": "beacons",
+    **dict.fromkeys(("graduated", "paper", "correlated", "flat", "penalties"), "settlement"),
+    **dict.fromkeys(("CritiqueGame", "CritiqueSettlement", "table"), "critique_game"),
+    **dict.fromkeys(("Settlement", "consensus", "findings", "merit", "offences"), "machines"),
+}
+_TESTS = ("exam", "transcripts", "court", "machines", "settlement", "critique_game", "ledger", "charter")
+
+
+class Mutant(NamedTuple):
+    file: str
+    kind: str
+    start: int
+    end: int
+    text: str
+
+    def describe(self) -> str:
+        """Without a line number, so that it outlasts edits elsewhere in the file."""
+        source = (CONTRACTS / self.file).read_text()
+        line_start, line_end = source.rfind("\n", 0, self.start) + 1, source.find("\n", self.start)
+        function = re.findall(r"^def (\w+)", source[: self.start], re.M)[-1]
+        marked = f"{source[line_start : self.start]}[{self.text}]{source[self.start : line_end]}"
+        return f"{self.file} {function}: {marked.strip()}"
+
+
+def mutants_of(path: Path) -> Iterator[Mutant]:
+    source, file = path.read_text(), str(path.relative_to(CONTRACTS))
+    line_starts = [0, *(found.end() for found in re.finditer("\n", source))]
+
+    def span(node: ast.VyperNode) -> tuple[int, int]:
+        return line_starts[node.lineno - 1] + node.col_offset, line_starts[node.end_lineno - 1] + node.end_col_offset
+
+    for node in ast.parse_to_ast(source).get_descendants((ast.Assert, ast.Compare)):
+        if isinstance(node, ast.Assert):
+            yield Mutant(file, "drop an assert", *span(node), "pass")
+        elif operator := _OPERATOR.search(source, span(node.left)[1], span(node)[1]):
+            yield Mutant(file, "flip a comparison", *operator.span(), _FLIPS[operator[0]])
+            if operator[0] in _SHIFTS:
+                yield Mutant(file, "shift a bound", *operator.span(), _SHIFTS[operator[0]])
+
+
+@cache
+def code_from(file: str) -> set[str]:
+    """The files whose code ends up in this one's. Another contract lends only its interface."""
+    imports = re.findall(r"^from (\S+) import ([a-z]\w+)$", (CONTRACTS / file).read_text(), re.M)
+    return {file}.union(*(code_from(f"modules/{name}.vy") for _, name in imports))
+
+
+def deployables() -> list[str]:
+    return [
+        str(path.relative_to(CONTRACTS)) for path in sorted(CONTRACTS.rglob("*.vy")) if path.parent.name != "modules"
+    ]
+
+
+def judge(mutant: Mutant) -> tuple[Mutant, str]:
+    """Runs in a process of its own, in which the package is given the mutant's code."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.exit("hung", 1))
+    with tempfile.TemporaryDirectory() as place:
+        tree = Path(shutil.copytree(CONTRACTS, Path(place, "contracts")))
+        source = (tree / mutant.file).read_text()
+        (tree / mutant.file).write_text(source[: mutant.start] + mutant.text + source[mutant.end :])
+        affected = {CONTRACTS / file for file in deployables() if mutant.file in code_from(file)}
+        original = compiler.compile_file
+
+        def compile_mutant(path: Path) -> compiler.Artifact:
+            if path not in affected:
+                return original(path)
+            compiler.CONTRACTS = tree
+            try:
+                return compiler._compile(tree / path.relative_to(CONTRACTS))
+            finally:
+                compiler.CONTRACTS = CONTRACTS
+
+        try:
+            built = {path: compile_mutant(path) for path in affected}
+        except InputError:
+            return mutant, "does not compile"
+    compiler.compile_file = lambda path: built.get(path) or original(path)
+    compiler.bundled.cache_clear()
+    names = dict.fromkeys((_FIRST_TESTS.get(Path(mutant.file).stem, "exam"), *_TESTS))
+    files = [str(ROOT / "tests" / "contracts" / f"test_{name}.py") for name in names]
+    os.environ["HYPOTHESIS_PROFILE"] = "mutation"
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    signal.alarm(_TIME_LIMIT_SECONDS)
+    status = pytest.main(["-x", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", *files])
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        raise RuntimeError(f"pytest could not run the tests: {status}")
+    return mutant, "killed" if status else "survived"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--survivors", action="store_true")
+    options = parser.parse_args()
+    paths = [path.resolve() for path in options.files] or sorted(CONTRACTS.rglob("*.vy"))
+    mutants = [mutant for path in paths for mutant in mutants_of(path)]
+    LOG.parent.mkdir(exist_ok=True)
+    LOG.touch()
+    verdicts = dict(map(json.loads, LOG.read_text().splitlines()))
+    left = [one for one in mutants if verdicts.get(one.describe()) in (None, "survived" if options.survivors else None)]
+
+    # Compiled and imported once here, for every forked process. An unmutated run must pass, or all would be killed.
+    for name in contracts.CORE:
+        contracts.interface(name)
+    import tests.support.machines  # noqa: F401
+
+    with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
+        if left and pool.apply(judge, [Mutant("beacons/HashChainBeacon.vy", "", 0, 0, "")])[1] != "survived":
+            sys.exit("The tests fail without any mutation.")
+        for done, (mutant, verdict) in enumerate(pool.imap_unordered(judge, left), 1):
+            verdicts[mutant.describe()] = verdict
+            with LOG.open("a") as log:
+                log.write(json.dumps([mutant.describe(), verdict]) + "\n")
+            print(f"{done}/{len(left)} {verdict}: {mutant.describe()}", file=sys.stderr, flush=True)
+    judged = [one for one in mutants if verdicts[one.describe()] != "does not compile"]
+    survivors = [one.describe() for one in judged if verdicts[one.describe()] == "survived"]
+    print(*survivors, sep="\n")
+    print(f"{len(judged) - len(survivors)} of {len(judged)} mutants killed: {1 - len(survivors) / len(judged):.1%}")
+    sys.exit(len(survivors) > 0.05 * len(judged))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+import re
+
+import pytest
+
+from peerbench_chain.boards.critique import vocabulary
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.protocol import limits
+from peerbench_chain.protocol.bundled import CONTRACTS
+from scripts.benchmarks.caps import PLAYS, calls_made
+
+
+def test_every_contract_deploys_within_the_size_limit():
+    paths = [path for path in CONTRACTS.rglob("*.vy") if path.parent.name != "modules"]
+    assert len(paths) == 16
+    assert max(bundled(str(path.relative_to(CONTRACTS).with_suffix(""))).runtime_size for path in paths) <= 24_576
+
+
+@pytest.mark.parametrize(("module", "mirror"), [("limits", limits), ("contests", vocabulary)])
+def test_the_caps_in_python_are_the_contracts(module, mirror):
+    source = (CONTRACTS / "modules" / f"{module}.vy").read_text()
+    caps = {
+        name: int(value) for name, value in re.findall(r"^(MAX_\w+): constant\(uint256\) = ([\d_]+)$", source, re.M)
+    }
+    shared = caps.keys() & vars(mirror).keys()
+    assert len(shared) >= 6
+    assert {name: caps[name] for name in shared} == {name: getattr(mirror, name) for name in shared}
+
+
+@pytest.mark.parametrize("play", PLAYS)
+def test_no_call_at_the_caps_outgrows_a_transaction(play):
+    """revm's gas runs low, hence the margin. CI runs the same plays on eth-tester for docs/gas.md."""
+    _, gas, sizes = zip(*calls_made(play("revm")), strict=True)
+    assert max(gas) <= 0.75 * limits.MAX_TRANSACTION_GAS
+    assert max(sizes) <= limits.MAX_CALLDATA_BYTES

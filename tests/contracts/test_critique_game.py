@@ -1,0 +1,252 @@
+import pytest
+
+from peerbench_chain.boards.critique import vocabulary as caps
+from peerbench_chain.boards.critique.vocabulary import Kind, Move, Status
+from peerbench_chain.protocol import commitments
+from peerbench_chain.protocol.commitments import Purpose
+from peerbench_chain.protocol.hashing import keccak, word
+from peerbench_chain.protocol.terms import DAY
+from peerbench_chain.protocol.vocabulary import Offence
+from tests.support.hand import ARBITER, GOVERNOR, KEEPER, SALT, STAKE, STRANGER, Hand, refusal
+
+GAME = "CritiqueGame"
+RULES = {
+    "joining_seconds": DAY,
+    "durations": [DAY] * 11,
+    "attempts": 2,
+    "claims": 2,
+    "excerpt_bytes": 4,
+    "argument_bytes": 5,
+}
+
+
+class Table(Hand):
+    """Four players: the first asks, and the others answer, fail and object."""
+
+    def __init__(self, **rules):
+        super().__init__(4)
+        self.author, self.answerer, self.failer, self.objector = self.keys
+        self.send(GOVERNOR, GAME, "open_game", RULES | rules, ["topic"])
+        for key in self.keys:
+            self.send(key, GAME, "join", key.address)
+        self.engine.set_time(self.history.critique.games[1].joining_ends)
+        self.send(KEEPER, GAME, "open_leg")
+
+    @property
+    def leg(self):
+        return self.history.critique.legs[len(self.history.critique.legs)]
+
+    def to(self, move):
+        self.engine.set_time(self.leg.starts[move])
+
+    def sealed(self, key, purpose, content, scope=0):
+        return commitments.seal(
+            commitments.domain(self.deployment, GAME, self.leg.number, purpose, key.address, scope), SALT, content
+        )
+
+    def play_up_to(self, move, question="question", key="own answer", answers=None):
+        default = {
+            self.answerer: (Status.ANSWERED, "answer"),
+            self.failer: (Status.FAILED, ""),
+            self.objector: (Status.ILL_POSED, ""),
+        }
+        answers, number = default if answers is None else answers, len(self.history.critique.questions) + 1
+        seals = [
+            self.sealed(self.author, *pair)
+            for pair in ((Purpose.QUESTION, question.encode()), (Purpose.KEY, key.encode()))
+        ]
+        contents = {who: word(status) + keccak(text.encode()) for who, (status, text) in answers.items()}
+        moves = [
+            [(self.author, "commit_question", 0, *seals)],
+            [(self.author, "ask", number, SALT, question)],
+            [
+                (who, "seal_answer", number, self.sealed(who, Purpose.ANSWER, own, number))
+                for who, own in contents.items()
+            ],
+            [(self.author, "open_key", number, SALT, key)],
+            [(who, "open_answer", number, status, SALT, text) for who, (status, text) in answers.items()],
+        ]
+        for step, calls in enumerate(moves[:move]):
+            self.to(step)
+            for sender, *call in calls:
+                self.send(sender, GAME, *call)
+        self.to(move)
+
+    def attack(self, key, kind, defender, start=0, end=1, argument="why", question=1):
+        bond = self.history.charter.terms["claim_bond"]
+        return self.send(key, GAME, "file_claim", question, kind, defender.address, start, end, argument, value=bond)
+
+    def settle_leg(self):
+        self.to(Move.SETTLEMENT)
+        self.send(KEEPER, "CritiqueSettlement", "settle", 1000)
+
+    def results(self):
+        return {self.key_of[one.answerer]: one.answerer_won for one in self.history.critique.episodes}
+
+
+@pytest.mark.parametrize(
+    ("key", "last_good", "first_bad", "reason"),
+    [
+        ("attempts", 1, 0, "attempts out of range"),
+        ("attempts", caps.MAX_ATTEMPTS, caps.MAX_ATTEMPTS + 1, "attempts out of range"),
+        ("claims", 1, 0, "claims out of range"),
+        ("claims", caps.MAX_CLAIMS, caps.MAX_CLAIMS + 1, "claims out of range"),
+        ("joining_seconds", 365 * DAY, 365 * DAY + 1, "joining too long"),
+        ("durations", [2, *[DAY] * 10], [1, *[DAY] * 10], "phase length out of range"),
+        ("durations", [365 * DAY] * 11, [365 * DAY + 1] * 11, "phase length out of range"),
+        ("durations", [122] * 11, [121] * 11, "beacon margin too long"),
+    ],
+)
+def test_each_rule_of_a_game_is_taken_up_to_its_bound(key, last_good, first_bad, reason):
+    hand = Hand(0)
+    hand.refused("critique: no open game", KEEPER, GAME, "open_leg")
+    hand.refused("critique: no topics", GOVERNOR, GAME, "open_game", RULES, [])
+    hand.refused(f"critique: {reason}", GOVERNOR, GAME, "open_game", RULES | {key: first_bad}, ["topic"])
+    hand.send(GOVERNOR, GAME, "open_game", RULES | {key: last_good}, ["topic"])
+    hand.refused("critique: game not settled", GOVERNOR, GAME, "open_game", RULES, ["topic"])
+
+
+def test_a_validator_joins_once_for_a_free_model_while_there_is_time_and_room():
+    hand = Hand(caps.MAX_PLAYERS + 1)
+    hand.send(GOVERNOR, GAME, "open_game", RULES, ["topic"])
+    *players, last, extra = hand.keys
+    for key in players:
+        hand.send(key, GAME, "join", key.address)
+    hand.refused("critique: already joined", players[0], GAME, "join", "another")
+    hand.refused("critique: model taken", last, GAME, "join", players[0].address)
+    hand.refused("ledger: not a validator", STRANGER, GAME, "join", "another")
+    hand.engine.set_time(hand.history.critique.games[1].joining_ends - 3)
+    hand.send(last, GAME, "join", "last")
+    hand.refused("critique: no seat left", extra, GAME, "join", "extra")
+    hand.refused("critique: still joining", KEEPER, GAME, "open_leg")
+    hand.refused("critique: joining is over", extra, GAME, "join", "extra")
+    hand.send(KEEPER, GAME, "open_leg")
+    hand.refused("critique: leg not settled", KEEPER, GAME, "open_leg")
+
+
+def test_a_question_is_on_a_known_topic_and_moved_by_its_author_in_its_own_leg():
+    table = Table()
+    table.refused("critique: unknown topic", table.author, GAME, "commit_question", 1, SALT, SALT)
+    table.play_up_to(Move.ASK)
+    table.refused("critique: not the author", table.answerer, GAME, "ask", 1, SALT, "question")
+    table.settle_leg()
+    table.send(KEEPER, GAME, "open_leg")
+    table.play_up_to(Move.ANSWER)
+    table.refused("critique: own question", table.author, GAME, "seal_answer", 2, SALT)
+    table.refused("critique: question of another leg", table.answerer, GAME, "seal_answer", 1, SALT)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"question": ""}, "empty text"),
+        ({"key": ""}, "empty text"),
+        ((1, ""), "empty answer"),
+        ((0, "a"), "unknown status"),
+        ((4, "a"), "unknown status"),
+    ],
+)
+def test_a_text_that_could_not_be_attacked_cannot_be_opened(changes, reason):
+    table = Table()
+    with refusal(f"critique: {reason}"):
+        table.play_up_to(
+            Move.CLAIM, **(changes if isinstance(changes, dict) else {"answers": {table.answerer: changes}})
+        )
+
+
+def test_a_text_of_one_byte_is_enough():
+    table = Table()
+    table.play_up_to(Move.CLAIM, "q", "k", {table.answerer: (Status.ANSWERED, "a")})
+    assert table.attack(table.author, Kind.ERROR, table.answerer)
+
+
+def test_a_claim_needs_standing_a_span_of_the_text_and_room_in_the_budget():
+    table = Table()
+    table.play_up_to(Move.CLAIM)
+    author, answerer, failer, objector = table.keys
+    for reason, *claim in (
+        ("not the benchmarker", failer, Kind.ERROR, answerer),
+        ("no answer to attack", author, Kind.ERROR, failer),
+        ("no answer to attack", author, Kind.ERROR, author),
+        ("wrong parties", answerer, Kind.GATE, failer),
+        ("wrong parties", author, Kind.GATE, author),
+        ("no standing", answerer, Kind.ILL_POSED, author),
+        ("no standing", objector, 0, author),
+        ("not a player", answerer, Kind.GATE, STRANGER),
+        ("span outside the text", author, Kind.ERROR, answerer, 2, 2),
+        ("span outside the text", author, Kind.ERROR, answerer, 5, 7),
+        ("span outside the text", objector, Kind.ILL_POSED, author, 7, 9),
+        ("span outside the text", objector, Kind.GATE, author, 9, 11),
+        ("span too long", author, Kind.ERROR, answerer, 0, 5),
+        ("argument too long", author, Kind.ERROR, answerer, 0, 1, "123456"),
+    ):
+        with refusal(f"critique: {reason}"):
+            table.attack(*claim)
+    for claim in (
+        (author, Kind.ERROR, answerer, 2, 6, "12345"),
+        (objector, Kind.ILL_POSED, author, 4, 8),
+        (objector, Kind.GATE, author, 6, 10),
+    ):
+        table.attack(*claim)
+    assert [one.excerpt for one in table.leg.disputes] == ["swer", "tion", "swer"]
+    table.attack(author, Kind.ERROR, answerer)
+    with refusal("critique: no claims left"):
+        table.attack(author, Kind.ERROR, answerer)
+    table.to(Move.REPLY)
+    table.refused("critique: no right of reply", failer, GAME, "reply", 1, "no")
+    table.refused("critique: reply too long", answerer, GAME, "reply", 1, "123456")
+    table.send(answerer, GAME, "reply", 1, "12345")
+    table.settle_leg()
+    table.send(KEEPER, GAME, "open_leg")
+    table.to(Move.REPLY)
+    table.refused("critique: no right of reply", author, GAME, "reply", 2, "late")
+
+
+@pytest.mark.parametrize(
+    ("claimant", "kind", "verdict", "results"),
+    [
+        (0, Kind.ERROR, 1, [False, False, False]),
+        (0, Kind.ERROR, 2, [True, False, False]),
+        (0, Kind.ERROR, None, [None, False, False]),
+        (2, Kind.GATE, 1, [None, None, None]),
+        (2, Kind.GATE, 2, [True, False, False]),
+        (2, Kind.GATE, None, [True, None, False]),
+        (3, Kind.ILL_POSED, 1, [None, None, None]),
+        (3, Kind.ILL_POSED, 2, [True, False, False]),
+        (3, Kind.ILL_POSED, None, [True, False, None]),
+    ],
+)
+def test_each_verdict_decides_the_episodes_as_the_rules_say(claimant, kind, verdict, results):
+    table = Table(attempts=1)
+    table.play_up_to(Move.CLAIM)
+    table.attack(table.keys[claimant], kind, table.answerer if kind == Kind.ERROR else table.author)
+    table.to(Move.RULING)
+    if verdict:
+        table.send(ARBITER, "Court", "rule", [(1, verdict, 0)])
+    table.settle_leg()
+    assert [table.results().get(key) for key in table.keys[1:]] == results
+    assert not table.history.misdeeds
+    table.assert_everyone_can_exit()
+
+
+def test_missed_duties_are_charged_once_a_game_and_stake_stays_locked_until_then():
+    table = Table()
+    table.send(table.failer, "Ledger", "request_exit")
+    for leg in (1, 2):
+        table.play_up_to(Move.CLAIM, answers={table.answerer: (Status.ANSWERED, "answer")})
+        table.refused("ledger: still seated", table.failer, "Ledger", "complete_exit")
+        table.settle_leg()
+        if leg == 1:
+            table.send(KEEPER, GAME, "open_leg")
+    assert [table.offences(key) for key in table.keys] == [[], [], [Offence.MISSED_ANSWERS], [Offence.MISSED_ANSWERS]]
+    assert table.stake(table.failer) == STAKE * 3 // 4
+    table.assert_everyone_can_exit()
+
+
+@pytest.mark.parametrize(("move", "offenders"), [(Move.ASK, [0]), (Move.KEY, [0]), (Move.CLAIM, [1, 2, 3])])
+def test_a_question_that_is_not_fully_opened_or_that_nobody_takes_up_yields_no_episode(move, offenders):
+    table = Table(attempts=1)
+    table.play_up_to(move, answers={})
+    table.settle_leg()
+    assert table.results() == {}
+    assert [seat for seat, key in enumerate(table.keys) if table.offences(key)] == offenders

@@ -1,0 +1,29 @@
+import os
+
+import pytest
+from hypothesis import settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.support import machines
+
+IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
+
+
+@pytest.mark.parametrize(
+    ("machine", "examples"),
+    [
+        (machines.ClaimsMachine, 60),
+        (machines.BothGamesMachine, 50),
+        (machines.HonestMachine, 5),
+        (machines.SilentMachine, 20),
+        (machines.ExitsMachine, 5),
+    ],
+)
+def test_invariants_hold_and_settlements_match_the_oracle(machine, examples):
+    before = machines.HonestMachine.steps_taken
+    run_state_machine_as_test(
+        machine, settings=settings(max_examples=examples * (20 if IS_LONG else 1), stateful_step_count=50)
+    )
+    steps = machines.HonestMachine.steps_taken - before
+    print(f"{machine.__name__}: {steps:,} steps")
+    assert steps >= 20 * examples

@@ -1,0 +1,166 @@
+import pytest
+
+from peerbench_chain import RevertError
+from peerbench_chain.chain import abi
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.chain.rules import bundled_rules
+from peerbench_chain.protocol.messages import NOBODY, Call
+from peerbench_chain.protocol.units import ONE
+from peerbench_chain.protocol.vocabulary import VOIDING, Offence, Phase, Verdict
+from tests.support.hand import ARBITER, KEEPER, SALT, STAKE, STRANGER, Hand, rule_named
+
+UPHELD = [Verdict.UPHELD] * 3
+
+
+def every_offence_at_once(rule, **terms):
+    """The first validator's two sets are void, one on four counts, and it misses its review and a vote."""
+    hand = Hand(4, rule, streams=(False, False), **terms)
+    cheat = hand.keys[0]
+    first, _, *others = hand.play_to(Phase.PUBLISH, {(cheat, 0): [SALT, SALT]})
+    for sheet in (first, *others):
+        hand.publish(sheet)
+    hand.goto(Phase.REVIEW)
+    for key in hand.keys[1:]:
+        hand.seal(key, hand.lines(key))
+    hand.goto(Phase.CHALLENGE)
+    for key in hand.keys[1:]:
+        hand.open_ballot(key)
+    hand.send(STRANGER, "Claims", "prove_repeats", first.id, [(SALT, first.item(1), first.id, first.item(0))])
+    claims = [hand.claim(STRANGER, first.id, offence) for offence in (7, 8, 10)]
+    hand.claim(STRANGER, others[0].id)
+    hand.vote(*((claim, UPHELD) for claim in claims))
+    return hand, cheat
+
+
+def test_every_batch_size_and_caller_gives_the_same_outcome():
+    outcomes = []
+    for steps, caller in ((1, KEEPER), (2, STRANGER), (7, ARBITER), (2**256 - 1, KEEPER)):
+        hand, _ = every_offence_at_once(rule_named("flat"))
+        hand.settle(steps, caller)
+        outcomes.append([event[2:] for event in hand.history.events if event.event != "SettlementPaused"])
+    assert all(outcome == outcomes[0] for outcome in outcomes)
+
+
+def test_a_batch_takes_no_more_steps_than_it_is_asked_for():
+    hand = Hand(5)
+    hand.play_to(Phase.SETTLEMENT)
+    assert [event.event for event in hand.send(KEEPER, "Settlement", "settle", 3)] == ["SetJudged"] * 2 + [
+        "SettlementPaused"
+    ]
+
+
+def test_penalties_past_the_stake_and_after_ejection_pay_out_only_what_was_taken():
+    hand, cheat = every_offence_at_once(rule_named("everything"), min_reputation=0.45)
+    hand.settle()
+    assert sorted(hand.offences(cheat)) == [0, 3, 4, 5, 6, 7, 8, 10]
+    slashes = [one.amount for one in hand.history.ledger.movements if one[:2] == ("slash", cheat.address)]
+    assert slashes == [STAKE, 0, 0, 0, 0]
+    assert hand.paid(STRANGER, "bounty") == STAKE
+    hand.assert_everyone_can_exit()
+
+
+def test_a_set_pays_once_for_its_dearest_offence():
+    hand, cheat = every_offence_at_once(rule_named("paper"), min_reputation=0)
+    hand.settle()
+    standing = hand.history.ledger.validators[cheat.address]
+    assert (standing.ejected_for, standing.stake) == (Offence.LEAKED, STAKE)
+
+
+@pytest.mark.parametrize("rule", ["graduated", "correlated", "flat"])
+def test_an_offender_that_reports_itself_loses_together_with_its_reporter(rule):
+    hand = Hand(5, rule_named(rule))
+    sheet = hand.play_to_claims()[0]
+    hand.vote((hand.claim(STRANGER, sheet.id), UPHELD))
+    hand.settle()
+    assert STAKE - hand.stake(sheet.key) > 2 * (hand.paid(STRANGER, "bounty") + hand.paid(sheet.key, "peer_share")) >= 0
+
+
+@pytest.mark.parametrize("fault", [1, 2, 3, 4, 5], ids=["reverts", "bad flag", "short", "long", "burns its gas"])
+def test_a_rule_that_fails_charges_nothing_and_stalls_nothing(fault):
+    hand = Hand(1, rule_named("faulty", fault=fault, version=1))
+    hand.play_to(Phase.AUDIT)
+    hand.relay(0)
+    hand.settle()
+    assert [failure["offence"] for failure in hand.history.rule_failures] == [Offence.MISSED_AUDIT]
+    assert hand.stake(hand.keys[0]) == STAKE
+    hand.assert_everyone_can_exit()
+
+
+def test_settling_with_any_gas_limit_reverts_or_applies_the_full_penalty():
+    hand = Hand(1, rule_named("faulty", fault=0, version=1))
+    hand.play_to(Phase.AUDIT)
+    hand.relay(0)
+    hand.goto(Phase.SETTLEMENT)
+    snapshot, left = hand.client.snapshot(), set()
+    for gas in range(30_000, 1_200_000, 3_000):
+        try:
+            hand.client.send(KEEPER, Call("Settlement", "settle", (100,)), gas)
+        except RevertError:
+            left.add("reverted")
+        else:
+            left.add(hand.stake(hand.keys[0]))
+        hand.client.restore(snapshot)
+    assert left == {"reverted", STAKE // 2}
+
+
+def price(rule, params, **case):
+    hand = Hand(0, rule_named(rule, **params))
+    (entry,) = (one for one in bundled("rules/none").abi if one.get("name") == "assess")
+    fields = (
+        {part["name"]: 0 for part in entry["inputs"][0]["components"]}
+        | {"stake": STAKE, "total_stake": 10 * STAKE}
+        | case
+    )
+    assess = abi.Function(entry)
+    return tuple(assess.result(hand.engine.call(hand.deployment.addresses["Rule"], assess.calldata([fields]))).values())
+
+
+def expected(rule, offence):
+    """The penalty of an offender with one void set, two like offences and a tenth of the stake."""
+    is_fraud, is_duty = offence in VOIDING and offence > 3, offence in (4, 5)
+    if rule == "graduated":
+        amount = STAKE * 60 // 100 if offence in (1, 2, 3) else STAKE // 2 if is_fraud else STAKE * 6 // 100 * is_duty
+        return amount, amount // 10 * is_fraud, 0, 0, offence == 0
+    if rule == "correlated":
+        amount = STAKE * 31 // 100 if offence in VOIDING else STAKE // 100 * is_duty
+        return amount, amount // 10 * (offence in VOIDING), 0, 0, offence == 0
+    if rule == "paper":
+        return STAKE * (offence == 0), 0, 0, 0, offence in (0, 10)
+    return (STAKE // 100, 0, STAKE // 100, 0, False) if rule == "flat" else (0, 0, 0, 0, False)
+
+
+@pytest.mark.parametrize("rule", bundled_rules())
+def test_each_bundled_rule_has_its_documented_price_for_each_offence(rule):
+    params = {"silence_bps": 3000} if rule == "graduated" else {}
+    case = {"prior_offences": 1, "prior_same": 2, "faulty_stake": STAKE}
+    assert [price(rule, params, offence=offence, **case) for offence in Offence] == [
+        expected(rule, offence) for offence in Offence
+    ]
+
+
+def test_prices_round_up_stop_at_the_stake_and_never_make_silence_cheaper_than_fraud():
+    assert price("graduated", {}, offence=8, stake=1)[0] == 1
+    assert price("graduated", {}, offence=8, stake=4)[0] == 1
+    assert price("graduated", {}, offence=8, prior_offences=9)[0] == STAKE
+    assert price("graduated", {"fraud_bps": 9000}, offence=2)[0] == STAKE * 9 // 10
+    assert price("correlated", {}, offence=8, faulty_stake=4 * STAKE)[0] == STAKE
+    assert price("correlated", {"base_bps": 0}, offence=8, stake=1, faulty_stake=1, total_stake=100)[0] == 1
+
+
+def test_a_tie_of_reviews_gives_the_midpoint_and_fees_follow_quality_and_accuracy():
+    hand = Hand(3)
+    sheets = hand.play_to(Phase.REVIEW)
+    for key, mark in zip(hand.keys, (100, 80, 40), strict=True):
+        hand.seal(key, hand.lines(key, [mark] * 3))
+    hand.goto(Phase.CHALLENGE)
+    for key in hand.keys:
+        hand.open_ballot(key)
+    hand.settle()
+    assert [100 * sheet.record.quality // ONE for sheet in sheets] == [60, 70, 90]
+    assert [hand.paid(key, "authoring") for key in hand.keys] == [
+        12 * ONE // 10 * share // 220 for share in (60, 70, 90)
+    ]
+    assert [hand.paid(key, "reviewing") for key in hand.keys] == [
+        8 * ONE // 10 * share // 360 for share in (120, 140, 100)
+    ]
+    assert sum(one.amount for one in hand.history.ledger.movements if one.account == NOBODY) < 6

@@ -1,0 +1,275 @@
+"""Plays the exam call by call, with made-up hashes in place of items, so that tests control every input."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from peerbench_chain import RevertError
+from peerbench_chain.agents import batches
+from peerbench_chain.boards.history import History
+from peerbench_chain.chain.compiler import compile_file
+from peerbench_chain.chain.rules import Rule, load_rule
+from peerbench_chain.lab import luck
+from peerbench_chain.lab.stage import OFFICES, Stage
+from peerbench_chain.protocol import commitments
+from peerbench_chain.protocol.ballots import BallotLine, SealedVote, ballot_seal
+from peerbench_chain.protocol.commitments import Purpose, Tree
+from peerbench_chain.protocol.hashing import keccak, word
+from peerbench_chain.protocol.limits import MAX_TRANSACTION_GAS
+from peerbench_chain.protocol.messages import NOBODY, Call
+from peerbench_chain.protocol.terms import Terms
+from peerbench_chain.protocol.units import ONE
+from peerbench_chain.protocol.vocabulary import Offence, Phase, Role
+
+FIXTURES = Path(__file__).parents[1] / "contracts" / "fixtures"
+GOVERNOR, ARBITER, KEEPER, PROVIDER, STRANGER = map(
+    OFFICES.get, ("governor", "arbiter", "keeper", "provider", "stranger")
+)
+SALT = b"s" * 32
+STAKE = 10 * ONE
+
+
+@cache
+def rule_named(name, **params):
+    """A fixture is not put through the loader, which would refuse the faulty ones."""
+    if (path := FIXTURES / f"{name}.vy").exists():
+        return Rule(name, params, compile_file(path).bytecode + b"".join(map(word, params.values())))
+    return load_rule(name, params)
+
+
+@dataclass
+class Sheet:
+    key: object
+    record: object
+    questions: list
+    items: Tree
+    answers: Tree
+    scores: bytes
+
+    @property
+    def id(self):
+        return self.record.id
+
+    def opening(self, index):
+        return self.questions[index], SALT, SALT, self.items.proof(index), self.answers.proof(index)
+
+    def item(self, index):
+        return index, SALT, self.items.proof(index)
+
+
+class Hand:
+    """`streams` has True for each subjective stream. Each stream takes sets of 1 to 9 items."""
+
+    def __init__(self, validators=5, rule=None, streams=(False,), models=2, seed=0, engine="revm", **terms):
+        self.stage = Stage.deploy(engine, seed, 100, Terms(**terms), rule or rule_named("graduated"))
+        self.client, self.engine, self.deployment = (
+            self.stage.client,
+            self.stage.client.engine,
+            self.stage.client.deployment,
+        )
+        self.history = History(self.client.events)
+        self.keys = [luck.key_of("validator", str(number)) for number in range(validators)]
+        self.key_of = {key.address: key for key in self.keys}
+        self.sheets, self.ballots, self.votes = {}, {}, {}
+        self.stage.fund(self.keys)
+        for number, is_subjective in enumerate(streams):
+            self.send(GOVERNOR, "Charter", "set_stream", f"stream {number}", (1, 9, is_subjective), "{}")
+        self.do(PROVIDER, self.stage.registration(PROVIDER, Role.PROVIDER, "provider"))
+        for number in range(models):
+            self.send(PROVIDER, "Charter", "list_model", f"model {number}", "", 0, 0, NOBODY)
+        for key in self.keys:
+            self.register(key)
+
+    def do(self, key, call, gas=MAX_TRANSACTION_GAS):
+        events = self.client.send(key, call, gas)
+        self.history.extend(events)
+        return events
+
+    def send(self, key, contract, function, *args, value=0, gas=MAX_TRANSACTION_GAS):
+        return self.do(key, Call(contract, function, args, value), gas)
+
+    def call(self, contract, function, *args):
+        return self.client.call(contract, function, *args)
+
+    def refused(self, reason, key, contract, function, *args, value=0):
+        with refusal(reason):
+            self.send(key, contract, function, *args, value=value)
+
+    def register(self, key, stake=STAKE):
+        self.do(key, self.stage.registration(key, Role.VALIDATOR, key.address, stake))
+
+    @property
+    def round(self):
+        return self.history.exam.rounds[len(self.history.exam.rounds)]
+
+    def goto(self, phase):
+        self.engine.set_time(self.round.starts[phase])
+
+    def open_round(self, enter=True):
+        self.send(KEEPER, "Exam", "open_round")
+        self.ballots, self.votes = {}, {}
+        for stream in self.round.streams if enter else ():
+            for model in self.history.charter.models:
+                self.send(PROVIDER, "Exam", "enter", model, stream, value=self.round.terms["entry_fee"])
+
+    def domain(self, key, purpose, stream=0):
+        return commitments.domain(self.deployment, "Exam", self.round.number, purpose, key.address, stream)
+
+    def commit(self, key, stream=0, questions=None, count=3):
+        questions = questions or [
+            keccak(f"{self.round.number} {key.address} {stream} {n}".encode()) for n in range(count)
+        ]
+        items, answers = (
+            Tree(self.domain(key, purpose, stream), questions, [SALT] * len(questions))
+            for purpose in (Purpose.ITEMS, Purpose.ANSWERS)
+        )
+        self.send(key, "Exam", "commit_set", stream, len(questions), items.root)
+        record = self.round.sets[key.address][stream]
+        scores = b"" if record.stream.subjective else b"\x64" * (len(questions) * len(record.models))
+        self.sheets[record.id] = Sheet(key, record, questions, items, answers, scores)
+        return self.sheets[record.id]
+
+    def answer(self, sheet, reached=None):
+        sealed = commitments.seal(
+            self.domain(sheet.key, Purpose.SCORES, sheet.record.stream.number), SALT, sheet.scores
+        )
+        reached = 2 ** len(sheet.record.models) - 1 if reached is None else reached
+        self.send(sheet.key, "Exam", "commit_answers", sheet.id, sheet.answers.root, sealed, reached, [])
+
+    def relay(self, draw):
+        self.send(KEEPER, "Exam", "relay_pulse", draw, self.stage.beacon.proof(self.round.pulses[draw]))
+
+    def audit(self, sheet):
+        self.send(sheet.key, "Exam", "open_audit", sheet.id, list(map(sheet.opening, sheet.record.sample)), SALT)
+
+    def publish(self, sheet):
+        self.send(sheet.key, "Exam", "publish", sheet.id, SALT, SALT, sheet.scores)
+
+    def lines(self, key, marks=(90, 90, 90), named=0):
+        return [BallotLine(record.id, *marks, named, SALT, bytes(32)) for record in self.round.assigned_to(key.address)]
+
+    def seal(self, key, lines):
+        self.ballots[key] = lines
+        self.send(
+            key, "Reviews", "seal_ballot", ballot_seal(self.deployment, self.round.number, key.address, SALT, lines)
+        )
+
+    def open_ballot(self, key):
+        self.send(key, "Reviews", "open_ballot", self.ballots[key], SALT)
+
+    def claim(self, key, set_id, offence=Offence.FABRICATED, column=0):
+        events = self.send(
+            key, "Claims", "file_claim", set_id, offence, column, b"\x01", SALT, value=self.round.terms["claim_bond"]
+        )
+        return self.round.accusations[events[-1].args["claim"]].claim
+
+    def seal_vote(self, key, claim, vote, extent=1):
+        self.votes[key, claim.number] = SealedVote(claim.number, vote, extent, SALT)
+        self.do(
+            key, next(batches.seal_votes(self.deployment, claim.docket, key.address, [self.votes[key, claim.number]]))
+        )
+
+    def open_vote(self, key, claim_number):
+        self.send(key, "Court", "open_votes", [self.votes[key, claim_number]])
+
+    def judges(self, claim):
+        return [self.key_of[judge] for judge in self.sheets[claim.subject].record.panel if judge not in claim.claimants]
+
+    def vote(self, *ballots):
+        """Takes claims, each with its judges' votes in the panel's order, through the vote and the tally."""
+        self.goto(Phase.VOTE)
+        self.relay(1)
+        for claim, votes in ballots:
+            for key, vote in zip(self.judges(claim), votes, strict=False):
+                self.seal_vote(key, claim, vote)
+        self.goto(Phase.TALLY)
+        for key, number in self.votes:
+            self.open_vote(key, number)
+
+    def settle(self, steps=1000, key=KEEPER):
+        self.goto(Phase.SETTLEMENT)
+        while not self.round.is_settled:
+            self.send(key, "Settlement", "settle", steps)
+
+    def play_to(self, phase, questions=None):
+        """Opens a round in which everyone does its duty up to the start of `phase`. Returns the sheets."""
+        self.open_round()
+        self.goto(Phase.COMMIT)
+        if phase == Phase.COMMIT:
+            return []
+        chosen = questions or {}
+        sheets = [
+            self.commit(key, stream, chosen.get((key, stream))) for key in self.keys for stream in self.round.streams
+        ]
+        steps = {
+            Phase.EVALUATE: lambda: list(map(self.answer, sheets)),
+            Phase.AUDIT: lambda: (self.relay(0), list(map(self.audit, sheets))),
+            Phase.PUBLISH: lambda: list(map(self.publish, sheets)),
+            Phase.REVIEW: lambda: [self.seal(key, self.lines(key)) for key in self.keys],
+            Phase.CHALLENGE: lambda: list(map(self.open_ballot, self.keys)),
+        }
+        for step in (step for step in steps if step < phase):
+            self.goto(step)
+            steps[step]()
+        self.goto(phase)
+        return sheets
+
+    def play_to_claims(self, questions=None):
+        """To the challenge phase, with every ballot opened."""
+        sheets = self.play_to(Phase.CHALLENGE, questions)
+        for key in self.keys:
+            self.open_ballot(key)
+        return sheets
+
+    def offences(self, key):
+        return [misdeed.offence for misdeed in self.history.misdeeds if misdeed.account == key.address]
+
+    def stake(self, key):
+        return self.call("Ledger", "stakes", key.address)
+
+    def credit(self, key):
+        return self.call("Ledger", "credits", key.address)
+
+    def paid(self, key, reason):
+        movements = self.history.ledger.movements
+        return sum(one.amount for one in movements if one[:2] == ("payment", key.address) and one.reason == reason)
+
+    def assert_conserved(self):
+        """The Ledger's balance against its own views, and those against the fold of events."""
+        fold, accounts = self.history.ledger, {*self.history.ledger.validators, *self.history.ledger.credits}
+        held = {
+            "stakes": {account: self.call("Ledger", "stakes", account) for account in fold.validators},
+            "credits": {account: self.call("Ledger", "credits", account) for account in accounts},
+            "pots": {pot: self.call("Ledger", "pots", pot) for pot in range(3)},
+            "treasury": {0: self.call("Ledger", "treasury")},
+        }
+        assert held == {
+            "stakes": {account: one.stake for account, one in fold.validators.items()},
+            "credits": {account: fold.credits[account] for account in accounts},
+            "pots": dict(enumerate(fold.pots)),
+            "treasury": {0: fold.treasury},
+        }
+        assert self.engine.balance(self.deployment.addresses["Ledger"]) == sum(
+            sum(own.values()) for own in held.values()
+        )
+
+    def assert_everyone_can_exit(self):
+        ledger = self.history.ledger
+        for key in self.keys:
+            if not (ledger.validators[key.address].has_left or ledger.validators[key.address].is_exiting):
+                self.send(key, "Ledger", "request_exit")
+            if ledger.validators[key.address].is_exiting:
+                self.send(key, "Ledger", "complete_exit")
+        for key in (*self.keys, *OFFICES.values()):
+            if ledger.credits[key.address]:
+                self.send(key, "Ledger", "withdraw")
+        self.send(GOVERNOR, "Ledger", "withdraw_treasury")
+        self.assert_conserved()
+        assert [self.engine.balance(address) for address in self.deployment.addresses.values()] == [0] * 11
+
+
+def refusal(reason):
+    """Expects a revert with exactly this reason."""
+    return pytest.raises(RevertError, check=lambda error: error.reason == reason)

@@ -1,0 +1,356 @@
+"""A ladder of state machines. Each rung adds one kind of behaviour, and every settlement is held to the oracle."""
+
+from collections import defaultdict
+
+from hypothesis import event
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from peerbench_chain.agents import batches, keeper
+from peerbench_chain.agents.critique.participant import Contestant
+from peerbench_chain.agents.critique.roles import Critique, Draft, SilenceError
+from peerbench_chain.agents.judge import votes_owed
+from peerbench_chain.boards.critique.vocabulary import Move
+from peerbench_chain.protocol.ballots import BallotLine
+from peerbench_chain.protocol.messages import Call
+from peerbench_chain.protocol.terms import DAY
+from peerbench_chain.protocol.vocabulary import Game, Offence, Phase, Stage, Verdict
+from tests.support.hand import ARBITER, GOVERNOR, KEEPER, SALT, STAKE, STRANGER, Hand, rule_named
+from tests.support.oracle import Oracle
+
+VOTES = (Verdict.UPHELD,) * 6 + (Verdict.REJECTED,) * 3 + (Verdict.ABSTAINED,)
+chances = st.randoms(use_true_random=True)
+
+
+class HonestMachine(RuleBasedStateMachine):
+    """Everyone does every duty, with marks of its own. A step plays one phase."""
+
+    silence = accusing = 0.0
+    steps_taken = 0
+
+    @initialize(chance=chances)
+    def deploy(self, chance):
+        self.chance, pick = chance, chance.choice
+        self.hand = Hand(
+            validators=pick([1, 2, 3, 4, 5, 5, 6, 6, 7]),
+            rule=rule_named("lottery"),
+            streams=pick([(False,), (True,), (False, True)]),
+            models=pick([1, 2, 3]),
+            seed=chance.getrandbits(32),
+            min_stake=1,
+            entry_fee=pick([1, 7e-18, 0.123456789]),
+            claim_bond=pick([0.1, 11e-18]),
+            audit_size=pick([1, 2, 4]),
+            reviewers_per_set=pick([1, 2, 3, 4, 5]),
+            panel_size=pick([1, 2, 3, 4]),
+            initial_reputation=pick([0, 0.5, 0.5, 0.5]),
+            reputation_rate=pick([0, 0.3, 0.3, 1]),
+            min_reputation=pick([0, 0.2, 0.5]),
+            min_accuracy=pick([0, 0.5, 0.9, 1]),
+            quality_method=pick(["median", "median", "mean"]),
+        )
+        self.history, self.oracle = self.hand.history, Oracle(self.hand.history)
+        self.lapsed, self.played = defaultdict(set), set()
+
+    @rule(chance=chances)
+    def play_a_phase(self, chance):
+        HonestMachine.steps_taken += 1
+        self.chance = chance
+        if self.history.exam.open_round is None:
+            self.hand.open_round(enter=not self.happens(self.silence / 3))
+        self.play_exam()
+        self.hand.engine.set_time(min(self.boundaries(), default=0))
+
+    @invariant()
+    def ether_is_conserved_and_the_fold_equals_the_views(self):
+        self.hand.assert_conserved()
+
+    def teardown(self):
+        """Every round can finish, though nobody but a keeper acts again, and then everyone can exit."""
+        if hasattr(self, "hand"):
+            if self.history.exam.open_round:
+                self.lapsed[self.hand.round.number].update(self.hand.round.seats)
+                self.hand.goto(Phase.SETTLEMENT)
+                self.settlement()
+            self.hand.assert_everyone_can_exit()
+
+    def boundaries(self):
+        round = self.history.exam.open_round
+        return [start for start in round.starts if start > self.hand.engine.now()] if round else [0]
+
+    def play_exam(self):
+        round = self.hand.round
+        phase = round.phase_at(self.hand.engine.now())
+        if (round.number, phase) not in self.played and (play := getattr(self, phase.label, None)):
+            self.played.add((round.number, phase))
+            play()
+
+    def happens(self, probability):
+        return self.chance.random() < probability
+
+    def attends(self, account):
+        if is_away := self.happens(self.silence):
+            self.lapsed[self.hand.round.number].add(account)
+        return not is_away
+
+    def willing(self, game, number):
+        for key in self.hand.keys:
+            standing = self.history.ledger.validators[key.address]
+            if standing.may_sit(game, number) and not self.happens(self.silence):
+                if standing.stake < STAKE:
+                    self.hand.send(key, "Ledger", "top_up", value=STAKE - standing.stake + self.chance.randrange(99))
+                yield key
+
+    def sheets_at(self, stage):
+        sheets = [self.hand.sheets[record.id] for record in self.hand.round.all_sets() if record.stage == stage]
+        return [sheet for sheet in sheets if self.attends(sheet.key.address)]
+
+    def commit(self):
+        hand = self.hand
+        for key in list(self.willing(Game.EXAM, hand.round.number)):
+            for stream in (stream for stream, models in hand.round.models.items() if models and not self.happens(0.1)):
+                hand.commit(key, stream, self.questions_for(key), count=self.chance.randint(1, 5))
+
+    def questions_for(self, key):
+        return None
+
+    def evaluate(self):
+        for sheet in self.sheets_at(Stage.COMMITTED):
+            self.hand.answer(sheet)
+
+    def audit(self):
+        hand = self.hand
+        if not self.happens(self.silence / 2):
+            hand.relay(0)
+            for sheet in self.sheets_at(Stage.ANSWERED):
+                assert hand.call("Exam", "sample_of", sheet.id) == sheet.record.sample
+                hand.audit(sheet)
+
+    def publish(self):
+        for sheet in self.sheets_at(Stage.AUDITED):
+            self.hand.publish(sheet)
+
+    def review(self):
+        hand = self.hand
+        for key in hand.keys:
+            assigned = hand.round.assigned_to(key.address)
+            assert hand.call("Exam", "assigned_to", key.address) == [record.id for record in assigned]
+            assert [
+                one["account"] for one in hand.call("Exam", "reviewers_of", key.address)
+            ] == hand.round.reviewers_of(key.address)
+            if assigned and self.attends(key.address):
+                hand.seal(key, [self.line(record) for record in assigned])
+
+    def line(self, record):
+        pick = self.chance.choice
+        marks = pick([(100, 100, 100), (50, 50, 50), [self.chance.randint(0, 100) for _ in range(3)]])
+        named = sum(1 << offence for offence in range(6, 11) if self.happens(self.accusing / 3))
+        preferences = bytes(pick([0, 1, 30, 100, 101, 255]) for _ in range(32)) if self.happens(0.9) else bytes(32)
+        return BallotLine(record.id, *marks, named, SALT, preferences)
+
+    def challenge(self):
+        for key in self.hand.ballots:
+            if self.attends(key.address):
+                self.hand.open_ballot(key)
+
+    def settlement(self):
+        hand, before = self.hand, len(self.history.events)
+        round, expected = hand.round, self.oracle.exam(self.hand.round)
+        hand.settle(self.chance.choice([1, 3, 1000]), self.chance.choice([KEEPER, STRANGER]))
+        assert Oracle.observed(self.history.events[before:]) == expected
+        for account, _, offence in expected.offences:
+            event(f"offence {Offence(offence).label}")
+            assert account in self.lapsed[round.number] or not Offence.MISSED_ANSWERS <= offence <= Offence.REUSED_ITEM
+        for account, standing in self.history.ledger.validators.items():
+            known, past = hand.call("Ledger", "identities", standing.identity), self.oracle.past(account)
+            assert (known["quality_reputation"], known["review_reputation"], known["ejected"]) == (
+                standing.quality_reputation,
+                standing.review_reputation,
+                standing.ejected_round is not None,
+            )
+            assert (known["record"]["voided_sets"], known["record"]["clean_rounds"]) == (past.voided, past.clean)
+            assert [
+                hand.call("Ledger", "suspended_until", standing.identity, game) for game in Game
+            ] == standing.suspended_until
+
+
+class SilentMachine(HonestMachine):
+    """Any duty may be missed, the keeper's too."""
+
+    silence = 0.12
+
+
+class ClaimsMachine(SilentMachine):
+    """Sets are accused, rightly or not, and repeat questions."""
+
+    silence, accusing = 0.07, 0.5
+
+    def questions_for(self, key):
+        if self.happens(0.2):
+            self.lapsed[self.hand.round.number].add(key.address)
+            return [self.chance.randbytes(32)] * 3
+        return None
+
+    def challenge(self):
+        super().challenge()
+        hand, pick = self.hand, self.chance.choice
+        for sheet in (hand.sheets[record.id] for record in hand.round.all_sets() if record.stage == Stage.PUBLISHED):
+            for index in (pick([1, 2]) for _ in range(3 * (len(set(sheet.questions)) < len(sheet.questions)))):
+                repeat = sheet.questions[0], sheet.item(index), sheet.id, sheet.item(0)
+                hand.send(pick(hand.keys), "Claims", "prove_repeats", sheet.id, [repeat])
+            filings = {}
+            while self.happens(self.accusing):
+                offence, reviewers = pick([7, 8, 8, 8, 9, 10]), map(hand.key_of.get, sheet.record.reviews)
+                column = self.chance.randrange(len(sheet.record.models)) if offence < 9 else 0
+                filings[pick([STRANGER, pick(hand.keys), *reviewers]), offence, column] = None
+            for key, offence, column in filings:
+                hand.claim(key, sheet.id, offence, column)
+
+    def vote(self):
+        hand = self.hand
+        if hand.round.accusations and not self.happens(self.silence):
+            hand.relay(1)
+            for number, one in hand.round.accusations.items():
+                assert hand.call("Court", "panel_of", number) == one.record.panel
+            for key in hand.keys:
+                for one in (one for one in votes_owed(key.address, hand.round) if self.attends(key.address)):
+                    hand.seal_vote(key, one.claim, self.chance.choice(VOTES), self.chance.randint(0, 6))
+
+    def tally(self):
+        for key, number in self.hand.votes:
+            if self.attends(key.address):
+                self.hand.open_vote(key, number)
+
+    def appeal(self):
+        self.appeal_some([one.claim for one in self.hand.round.accusations.values()], self.hand.round.terms)
+
+    def ruling(self):
+        self.rule_on_some([one.claim for one in self.hand.round.accusations.values()])
+
+    def appeal_some(self, claims, terms):
+        for claim in (claim for claim in claims if claim.panel_verdict and self.happens(0.3)):
+            loser = claim.defender if claim.panel_verdict == Verdict.UPHELD else claim.claimants[-1]
+            self.hand.send(
+                self.hand.key_of.get(loser, STRANGER), "Court", "appeal", claim.number, value=terms["appeal_bond"]
+            )
+
+    def rule_on_some(self, claims):
+        waiting = [claim for claim in claims if claim.is_before_arbiter and self.happens(0.7)]
+        for call in batches.give_rulings(
+            [(claim.number, self.chance.choice([1, 1, 2]), self.chance.randint(0, 6)) for claim in waiting]
+        ):
+            self.hand.do(ARBITER, call)
+
+
+class ExitsMachine(ClaimsMachine):
+    """Validators also leave, withdraw and come back, at any time."""
+
+    def play_exam(self):
+        hand, key = self.hand, self.chance.choice(self.hand.keys)
+        standing = self.history.ledger.validators[key.address]
+        if standing.has_left:
+            if standing.ejected_round is None:
+                hand.register(key, STAKE + 1)
+        elif not standing.is_exiting:
+            if self.happens(0.15):
+                hand.send(key, "Ledger", "request_exit")
+        elif self.is_seated(key.address):
+            hand.refused("ledger: still seated", key, "Ledger", "complete_exit")
+        else:
+            hand.send(key, "Ledger", "complete_exit")
+        if hand.credit(key) and self.happens(0.3):
+            hand.send(key, "Ledger", "withdraw")
+        super().play_exam()
+
+    def is_seated(self, account):
+        return account in self.hand.round.seats and not self.hand.round.is_settled
+
+
+class Erratic:
+    """A critique player that moves at random."""
+
+    def __init__(self, machine):
+        self._machine = machine
+
+    def pose(self, turn):
+        return Draft("question", "key") if self._machine.happens(0.7) else None
+
+    def answer(self, question):
+        if self._machine.happens(0.06):
+            raise SilenceError
+        return self._machine.chance.choice(["answer"] * 6 + [None, Critique("question", "vague")])
+
+    def criticise(self, target):
+        rate = 0.4 if target.text == "answer" else 0.06
+        return [Critique(target.text, f"error {number}") for number in range(2) if self._machine.happens(rate)]
+
+    def defend(self, hearing):
+        return "no" if self._machine.happens(0.5) else None
+
+    def judge(self, hearing):
+        return None if self._machine.happens(0.04) else self._machine.chance.choice(VOTES)
+
+
+class BothGamesMachine(ExitsMachine):
+    """Critique games run beside the exam, on the same stakes and in the same court."""
+
+    game = None
+
+    def play_exam(self):
+        super().play_exam()
+        hand = self.hand
+        if self.game is None or self.game.is_settled:
+            rules = (DAY, [DAY + 3000] * Move.SETTLEMENT, self.chance.choice([1, 1, 2]), 2, 20, 20)
+            hand.send(GOVERNOR, "CritiqueGame", "open_game", rules, ["first", "second"][: self.chance.randint(1, 2)])
+            self.game = self.history.critique.games[len(self.history.critique.games)]
+            for key in list(self.willing(Game.CRITIQUE, self.game.number)):
+                hand.send(key, "CritiqueGame", "join", key.address)
+        elif hand.engine.now() >= self.game.joining_ends:
+            self.play_leg()
+
+    def play_leg(self, absence=0.03):
+        hand, game = self.hand, self.game
+        if not game.legs or game.legs[-1].is_settled:
+            hand.send(STRANGER, "CritiqueGame", "open_leg")
+            self.contestants = {
+                hand.key_of[account]: Contestant(Erratic(self), account, SALT, hand.deployment, game.legs[-1])
+                for account in game.players
+            }
+        leg = game.legs[-1]
+        move, claims = leg.move_at(hand.engine.now()), [dispute.claim for dispute in leg.disputes]
+        if (leg, move) in self.played:
+            return
+        self.played.add((leg, move))
+        if move == Move.SETTLEMENT:
+            before, expected = len(self.history.events), self.oracle.leg(leg)
+            while not leg.is_settled:
+                hand.do(KEEPER, Call("CritiqueSettlement", "settle", (self.chance.choice([1, 2, 1000]),)))
+            assert Oracle.observed(self.history.events[before:]) == expected
+        elif (call := keeper.due_in_leg(leg, hand.engine.now(), hand.stage.beacon.proof)) and not self.happens(
+            3 * absence
+        ):
+            hand.do(KEEPER, call)
+        for key, contestant in self.contestants.items():
+            for call in () if self.happens(absence) else contestant.calls(move):
+                hand.do(key, call)
+        if move == Move.APPEAL:
+            self.appeal_some(claims, game.terms)
+        if move == Move.RULING:
+            self.rule_on_some(claims)
+
+    def boundaries(self):
+        game, now = self.game, self.hand.engine.now()
+        starts = [game.joining_ends, *(game.legs[-1].starts if game.legs else ())]
+        return [*super().boundaries(), *(start for start in starts if start > now)]
+
+    def is_seated(self, account):
+        return super().is_seated(account) or (
+            bool(self.game) and not self.game.is_settled and account in self.game.players
+        )
+
+    def teardown(self):
+        while self.game and not self.game.is_settled:
+            is_under_way = self.game.legs and not self.game.legs[-1].is_settled
+            self.hand.engine.set_time(self.game.legs[-1].starts[-1] if is_under_way else self.game.joining_ends)
+            self.play_leg(absence=1)
+        super().teardown()

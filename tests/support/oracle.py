@@ -1,0 +1,371 @@
+"""The settlement's arithmetic, written again from docs/protocol.md with no packing, passes or batches."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from peerbench_chain.boards.critique.vocabulary import Kind, Status
+from peerbench_chain.protocol.hashing import from_hex, keccak, word
+from peerbench_chain.protocol.messages import NOBODY
+from peerbench_chain.protocol.units import ONE
+from peerbench_chain.protocol.vocabulary import Offence, Stage, Verdict, offences_in
+
+CASE = [
+    "offence",
+    "round",
+    "stake",
+    "quality",
+    "review",
+    "voided",
+    "same",
+    "clean",
+    "faulty_stake",
+    "total_stake",
+    "set_size",
+    "audit_size",
+    "faults",
+    "accuracy",
+    "votes_for",
+    "votes_cast",
+]
+
+
+def lottery(**case):
+    """contracts/fixtures/lottery.vy"""
+    lot = int.from_bytes(keccak(b"".join(word(case.get(name, 0)) for name in CASE)))
+    amount = case["stake"] * [0, 0, 0, 1, 1, 1, 2, 12][lot % 8] // 8
+    suspension = (lot >> 24) % 3 if (lot >> 32) % 3 == 0 else 0
+    return amount, (lot >> 40) % 8 == 0, suspension, amount * ((lot >> 8) % 5) // 3, amount * ((lot >> 16) % 5) // 7
+
+
+def centre(weighted, by_mean=False):
+    total = sum(weight for _, weight in weighted)
+    if not total:
+        return None
+    if by_mean:
+        return sum(value * weight for value, weight in weighted) // total
+    # A median has at most half the weight on either side of it.
+    medians = [
+        value
+        for value, _ in weighted
+        if all(2 * sum(w for v, w in weighted if side * (v - value) > 0) <= total for side in (1, -1))
+    ]
+    return (min(medians) + max(medians)) // 2
+
+
+@dataclass
+class Past:
+    voided: int = 0
+    clean: int = 0
+    same: Counter = field(default_factory=Counter)
+
+
+@dataclass
+class Outcome:
+    paid: Counter = field(default_factory=Counter)
+    slashes: list = field(default_factory=list)
+    offences: Counter = field(default_factory=Counter)
+    reputations: dict = field(default_factory=dict)
+    episodes: list = field(default_factory=list)
+
+
+class Oracle:
+    """Call `exam` or `leg` just before a settlement, and compare with `observed` over its events."""
+
+    def __init__(self, history):
+        self._history = history
+        self._pasts = defaultdict(Past)
+        self._missed = defaultdict(set)
+
+    @staticmethod
+    def observed(events):
+        found = Outcome()
+        for _, _, _, name, args in events:
+            if name == "Paid":
+                found.paid[args["account"]] += args["amount"]
+            elif name == "Slashed":
+                found.slashes.append(
+                    tuple(map(args.get, ("account", "offence", "amount", "suspend_rounds", "ejected")))
+                )
+            elif name == "OffenceFound":
+                found.offences[args["account"], args["subject"], args["offence"]] += 1
+            elif name == "ReputationUpdated":
+                found.reputations[args["account"]] = args["quality_reputation"], args["review_reputation"]
+            elif name == "Episode":
+                found.episodes.append((args["question"], args["benchmarker"], args["answerer"], args["answerer_won"]))
+        return found
+
+    def past(self, account):
+        return self._pasts[self._history.ledger.validators[account].identity]
+
+    def exam(self, round):
+        self._begin()
+        terms, entries = round.terms, [model for models in round.models.values() for model in models]
+        if not round.ring:
+            for model in entries:
+                self._pay(model.provider, terms["entry_fee"])
+            return self._outcome
+        of_seat, of_set, winners = defaultdict(dict), defaultdict(dict), defaultdict(set)
+        accused = {number: one.record.panel if round.randomness[1] else [] for number, one in round.accusations.items()}
+        for claim, claimant, verdict, facts, absent, minority in self._hear(accused, terms):
+            for judge in absent:
+                of_seat[judge][Offence.MISSED_VOTE] = {}
+            for judge in minority:
+                of_seat[judge].setdefault(Offence.MINORITY_VOTE, facts | {"faults": 0})
+            if verdict == Verdict.UPHELD:
+                offence = round.accusations[claim.number].offence
+                winners[claim.subject, offence].add(claimant)
+                known = of_set[claim.subject].setdefault(offence, facts | {"first": claimant})
+                known.update(facts if facts["faults"] > known["faults"] else {})
+
+        qualities, accuracies = defaultdict(list), defaultdict(list)
+        for record in round.all_sets():
+            found = of_set[record.id]
+            if record.stage != Stage.PUBLISHED:
+                found[Offence(record.stage)] = {}
+            elif record.repeats:
+                prover = next(
+                    e.args["prover"]
+                    for e in self._history.events
+                    if e.event == "RepeatProved" and e.args["set_id"] == record.id
+                )
+                found[Offence.REUSED_ITEM] = {"faults": len(record.repeats), "first": prover}
+            quality = self._review(record, found, accuracies, of_seat) if record.stage == Stage.PUBLISHED else None
+            if found or quality is not None:
+                qualities[record.author].append(0 if found else quality)
+
+        for account, seat in round.seats.items():
+            means = [sum(own) // len(own) if own else None for own in (qualities[account], accuracies[account])]
+            rate = terms["reputation_rate"]
+            after = tuple(
+                old if new is None else (old * (ONE - rate) + new * rate) // ONE
+                for old, new in zip(seat[1:], means, strict=True)
+            )
+            self._outcome.reputations[account] = after
+            if min(after) < terms["min_reputation"]:
+                of_seat[account][Offence.LOW_REPUTATION] = {}
+            if (
+                means[1] is not None
+                and means[1] < terms["min_accuracy"]
+                and Offence.MISSED_REVIEW not in of_seat[account]
+            ):
+                of_seat[account][Offence.OUTLIER_REVIEW] = {"accuracy": means[1]}
+
+        counts = {
+            account: Counter(
+                [*of_seat[account], *(offence for one in round.sets[account].values() for offence in of_set[one.id])]
+            )
+            for account in round.seats
+        }
+        stakes = {account: seat.stake for account, seat in round.seats.items()}
+
+        def price(account, subject, offence, facts):
+            return self._price(
+                round.number, stakes, counts, self._outcome.reputations[account], account, subject, offence, facts
+            )
+
+        for record in (record for record in round.all_sets() if of_set[record.id]):
+            found, sizes = (
+                of_set[record.id],
+                {"set_size": record.count, "audit_size": min(terms["audit_size"], record.count)},
+            )
+            capped = {
+                offence: facts | sizes | {"faults": min(facts.get("faults", 0), record.count)}
+                for offence, facts in found.items()
+            }
+            prices = {offence: price(record.author, record.id, offence, capped[offence]) for offence in sorted(found)}
+            dearest = max(prices, key=lambda offence: prices[offence][:3])
+            named = [who for who, review in record.reviews.items() if dearest in offences_in(review["offences"])]
+            reporters = [who for who in named if dearest == Offence.REUSED_ITEM or who in winners[record.id, dearest]]
+            self._enforce(
+                record.author, dearest, prices[dearest], reporters or [*filter(None, [found[dearest].get("first")])]
+            )
+        for account in round.seats:
+            for offence, facts in sorted(of_seat[account].items()):
+                self._enforce(account, offence, price(account, 0, offence, facts), [])
+
+        fees = terms["entry_fee"] * len(entries)
+        for_authors = fees * terms["author_share"] // ONE
+        self._share(for_authors, {account: sum(own) for account, own in qualities.items()})
+        self._share(fees - for_authors, {account: sum(own) for account, own in accuracies.items()})
+        self._close(counts)
+        for account in round.seats:
+            past, voided = self.past(account), sum(bool(of_set[one.id]) for one in round.sets[account].values())
+            past.voided, past.clean = past.voided + voided, 0 if voided else past.clean + 1
+        return self._outcome
+
+    def leg(self, leg):
+        self._begin()
+        game, verdicts, absentees = leg.game, defaultdict(list), defaultdict(set)
+        disputes = {one.claim.number: one for one in leg.disputes}
+        panels = {number: one.panel if leg.randomness else [] for number, one in disputes.items()}
+        for claim, claimant, verdict, _, absent, _ in self._hear(panels, game.terms):
+            dispute = disputes[claim.number]
+            is_error = dispute.kind == Kind.ERROR
+            verdicts[dispute.question].append((is_error, claim.defender if is_error else claimant, verdict))
+            absentees[dispute.question].update(absent)
+        missed = self._missed[game.number]
+        for question in leg.questions:
+            heard = verdicts[question]
+            if question.key is None:
+                missed.add((question.author, Offence.MISSED_ANSWERS))
+            if question.key is None or any(
+                not is_error and verdict == Verdict.UPHELD for is_error, _, verdict in heard
+            ):
+                continue
+            missed.update((judge, Offence.MISSED_VOTE) for judge in absentees[question])
+            for player in (player for player in game.players if player != question.author):
+                if player not in question.answers:
+                    missed.add((player, Offence.MISSED_ANSWERS))
+                is_refuted = (True, player, Verdict.UPHELD) in heard
+                is_open = (False, player, Verdict.UNRESOLVED) in heard or (
+                    (True, player, Verdict.UNRESOLVED) in heard and not is_refuted
+                )
+                if question.sealed and not is_open:
+                    has_answered = question.answers.get(player, [None])[0] == Status.ANSWERED
+                    self._outcome.episodes.append(
+                        (question.number, question.author, player, has_answered and not is_refuted)
+                    )
+        if leg.attempt == game.rules["attempts"]:
+            counts = {player: Counter(offence for who, offence in missed if who == player) for player in game.players}
+            seats = self._seats_in(game)
+            for player in game.players:
+                for offence in sorted(counts[player]):
+                    stakes = {account: seat[0] for account, seat in seats.items()}
+                    self._enforce(
+                        player,
+                        offence,
+                        self._price(game.number, stakes, counts, seats[player][1], player, 0, offence, {}),
+                        [],
+                    )
+            self._close(counts)
+        return self._outcome
+
+    def _seats_in(self, game):
+        """Each player's stake and reputations when it joined."""
+        reputations, seats = {}, {}
+        for _, _, _, name, args in self._history.events:
+            if name in ("ValidatorRegistered", "ReputationUpdated"):
+                reputations[args["account"]] = args["quality_reputation"], args["review_reputation"]
+            elif name == "Joined" and args["game"] == game.number:
+                seats[args["account"]] = args["stake"], reputations[args["account"]]
+        return seats
+
+    def _begin(self):
+        self._outcome, self._peers_pot = Outcome(), 0
+        self._left = {account: one.stake for account, one in self._history.ledger.validators.items()}
+
+    def _hear(self, panels, terms):
+        """Pays the bonds, and yields each filing in order with what was decided."""
+        seen, events = set(), self._history.events
+        for filing in (e.args for e in events if e.event == "ClaimFiled" and e.args["claim"] in panels):
+            claim = self._history.court.claims[filing["claim"]]
+            judges = [judge for judge in panels[claim.number] if judge not in claim.claimants]
+            cast = [vote for vote in claim.votes.values() if vote != Verdict.ABSTAINED]
+            by_panel = cast[0] if len(set(cast)) == 1 and len(cast) > len(judges) / 2 else Verdict.UNRESOLVED
+            verdict = claim.ruling or by_panel
+            kind, key = ("Ruled", "verdict") if claim.ruling else ("VoteOpened", "vote")
+            extents = [
+                e.args["extent"]
+                for e in events
+                if e.event == kind and e.args["claim"] == claim.number and e.args[key] == 1
+            ]
+            agreeing = [judge for judge in judges if claim.votes.get(judge) == verdict]
+            facts = {
+                "faults": min(extents) if verdict == Verdict.UPHELD else 0,
+                "votes_for": len(agreeing),
+                "votes_cast": len(cast),
+            }
+            if claim.appellant and claim.number not in seen:
+                self._pay(NOBODY if claim.ruling == by_panel else claim.appellant, terms["appeal_bond"])
+            seen.add(claim.number)
+            bond = terms["claim_bond"]
+            if verdict == Verdict.REJECTED:
+                self._pay(claim.defender, bond // 2)
+                self._pay(NOBODY, bond % 2)
+                self._share(bond // 2, dict.fromkeys(agreeing, 1))
+            else:
+                self._pay(filing["claimant"], bond)
+            minority = [
+                judge for judge, vote in claim.votes.items() if verdict and vote not in (verdict, Verdict.ABSTAINED)
+            ]
+            yield (
+                claim,
+                filing["claimant"],
+                verdict,
+                facts,
+                [judge for judge in judges if judge not in claim.votes],
+                minority,
+            )
+
+    def _review(self, record, found, accuracies, of_seat):
+        round, reviews = record.round, record.reviews
+        weight = {who: max(round.seats[who].review_reputation, 1) for who in reviews}
+        marks = {
+            who: 0 if one["offences"] else (one["originality"] + one["adherence"] + one["agreement"]) * ONE // 300
+            for who, one in reviews.items()
+        }
+
+        def among(values, without=None, by_mean=False):
+            return centre([(value, weight[who]) for who, value in values.items() if who != without], by_mean)
+
+        for reviewer in round.reviewers_of(record.author):
+            if reviewer not in reviews:
+                of_seat[reviewer][Offence.MISSED_REVIEW] = {}
+                accuracies[reviewer].append(0)
+            elif (target := among(marks, reviewer, round.terms["quality_by_mean"])) is not None:
+                if found.keys() & {Offence.MISGRADED, Offence.FABRICATED, *offences_in(reviews[reviewer]["offences"])}:
+                    target = 0
+                gaps = []
+                for column in range(len(record.models) if record.stream.subjective and not found else 0):
+                    points = {who: from_hex(one["preferences"])[column] for who, one in reviews.items()}
+                    given = {who: value * ONE // 100 for who, value in points.items() if value <= 100}
+                    if (theirs := among(given, reviewer)) is not None:
+                        gaps.append(abs(given.get(reviewer, ONE // 2) - theirs))
+                accuracies[reviewer].append(
+                    max(ONE - abs(marks[reviewer] - target) - sum(gaps) // max(len(gaps), 1), 0)
+                )
+        return among(marks, by_mean=round.terms["quality_by_mean"])
+
+    def _price(self, round, stakes, counts, reputations, account, subject, offence, facts):
+        self._outcome.offences[account, subject, offence] += 1
+        past = self.past(account)
+        return lottery(
+            offence=offence,
+            round=round,
+            stake=stakes[account],
+            quality=reputations[0],
+            review=reputations[1],
+            voided=past.voided,
+            same=past.same[offence],
+            clean=past.clean,
+            faulty_stake=sum(stake for who, stake in stakes.items() if counts[who][offence]),
+            total_stake=sum(stakes.values()),
+            **facts,
+        )
+
+    def _enforce(self, account, offence, price, reporters):
+        amount, eject, suspension, bounty, to_peers = price
+        if amount or eject or suspension:
+            taken = min(amount, self._left[account])
+            self._left[account] -= taken
+            self._outcome.slashes.append((account, offence, taken, suspension, eject))
+            bounty = min(bounty, taken)
+            to_peers = min(to_peers, taken - bounty)
+            self._share(bounty, dict.fromkeys(reporters, 1))
+            self._pay(NOBODY, taken - bounty - to_peers)
+            self._peers_pot += to_peers
+
+    def _close(self, counts):
+        self._share(self._peers_pot, {account: 1 for account, own in counts.items() if not own})
+        for account, own in counts.items():
+            self.past(account).same.update(own)
+
+    def _share(self, pot, weights):
+        """Shares round down, and the rest goes to the treasury."""
+        shares = {account: pot * weight // max(sum(weights.values()), 1) for account, weight in weights.items()}
+        for account, share in [*shares.items(), (NOBODY, pot - sum(shares.values()))]:
+            self._pay(account, share)
+
+    def _pay(self, account, amount):
+        if amount:
+            self._outcome.paid[account] += amount

@@ -131,7 +131,7 @@ def read_hash_chain(path: Path) -> HashChain:
 def read_network(path: Path) -> drand.Network:
     try:
         info = json.loads(read_text(path))
-    except json.JSONDecodeError:
+    except (json.JSONDecodeError, RecursionError):
         raise InputError(f"{path} is not JSON. Give what a drand relay serves at /CHAIN_HASH/info.") from None
     return drand.Network.from_info(info)
 

@@ -26,7 +26,7 @@ def unlock(path: Path, password_file: Path | None) -> Key:
     password = _password(password_file, f"Password for {path}: ")
     try:
         return Key(bytes(Account.decrypt(json.loads(text), password)))
-    except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError, RecursionError) as error:
         cause = "The password does not open" if "MAC" in str(error) else "There is no keystore in"
         raise InputError(f"{cause} {path}.") from None
 

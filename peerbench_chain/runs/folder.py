@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from peerbench_chain.boards.history import History
-from peerbench_chain.protocol.collector import collector_paused
 from peerbench_chain.protocol.errors import InputError
 from peerbench_chain.protocol.hashing import from_hex, sha256, to_hex
+from peerbench_chain.protocol.interpreter import cap_recursion, collector_paused
 from peerbench_chain.protocol.messages import Deployment, Event, Transaction
 
 FORMAT = 1
@@ -90,6 +90,7 @@ def code_hashes(deployment: Deployment, transactions: Sequence[Transaction]) -> 
 
 def read_versioned(path: Path, kind: str) -> dict[str, Any]:
     """A JSON file of ours, refused if a later release wrote it."""
+    cap_recursion()
     try:
         document: dict[str, Any] = json.loads(path.read_bytes())
         is_newer = document["format"] > FORMAT
@@ -150,6 +151,7 @@ def _event_line(event: Event) -> dict[str, Any]:
 
 
 def _read_lines(path: Path, kind: str, read: Callable[[dict[str, Any]], _Line]) -> Iterator[_Line]:
+    cap_recursion()
     with path.open("rb") as file:
         lines = filter(bytes.strip, iter(lambda: file.readline(_MAX_LINE_BYTES), b""))
         for position, line in enumerate(lines):

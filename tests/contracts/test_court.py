@@ -1,6 +1,6 @@
 import pytest
 
-from peerbench_chain.chain.client import creation_code
+from peerbench_chain.chain.client import created_address, creation_code
 from peerbench_chain.protocol.vocabulary import Offence, Phase, Verdict
 from tests.support.hand import ARBITER, KEEPER, PROVIDER, SALT, STAKE, STRANGER, Hand, refusal
 
@@ -171,7 +171,8 @@ def test_a_pulse_too_late_to_be_taken_makes_nobody_miss_a_vote():
 
 def test_the_court_keeps_its_own_clock_whatever_a_clerk_asks():
     hand, clerk = Hand(0), STRANGER
-    ledger = hand.client.create(ARBITER, creation_code("Ledger", (*[KEEPER.address] * 3, [clerk.address])))
+    clerks = [clerk.address, created_address(ARBITER.address, 1)]
+    ledger = hand.client.create(ARBITER, creation_code("Ledger", (*[KEEPER.address] * 3, clerks)))
     hand.deployment.addresses["Court"] = hand.client.create(ARBITER, creation_code("Court", [ledger]))
     start = hand.engine.now()
     docket = (

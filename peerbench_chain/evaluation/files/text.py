@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from peerbench_chain.protocol.errors import InputError
+from peerbench_chain.protocol.interpreter import cap_recursion
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_RECORDS = 1_000_000
@@ -14,6 +15,7 @@ _MAX_LISTED = 12
 
 def read_text(path: Path | str, max_bytes: int = MAX_FILE_BYTES) -> str:
     """The text of a UTF-8 file, with every kind of line ending as a line feed."""
+    cap_recursion()
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             # A pipe has no size, so the read is bounded too.

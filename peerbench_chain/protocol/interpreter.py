@@ -1,8 +1,17 @@
-"""Keeps the cost of building a large record in step with its size."""
+"""Two settings of the interpreter that reading large or hostile files depends on."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# What py-evm needs for the EVM's 1,024 nested calls.
+_DEEPEST = 12 * 1024
+
+
+def cap_recursion() -> None:
+    """Importing py_ecc lifts the limit so far that deeply nested JSON would overflow the stack, not raise."""
+    sys.setrecursionlimit(min(sys.getrecursionlimit(), _DEEPEST))
 
 
 @contextmanager

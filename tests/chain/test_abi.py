@@ -1,0 +1,81 @@
+import eth_abi
+import pytest
+import rfc8785
+from eth_account import Account
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peerbench_chain.chain import abi, contracts
+from peerbench_chain.chain.compiler import bundled
+from peerbench_chain.chain.signed import sign_transaction
+from peerbench_chain.protocol.hashing import canonical_json, to_hex
+from peerbench_chain.protocol.signing import Key
+
+SIMPLE = {
+    "address": st.binary(min_size=20, max_size=20).map(to_hex),
+    "bool": st.booleans(),
+    "bytes32": st.binary(min_size=32, max_size=32),
+    "bytes": st.binary(),
+    "string": st.text(),
+    "uint256": st.integers(0, 2**256 - 1),
+    "int128": st.integers(-(2**127), 2**127 - 1),
+}
+SIGNATURES = [entry["inputs"] for name in contracts.CORE for entry in bundled(name).abi if entry.get("inputs")]
+
+
+def values(part):
+    kind = part["type"]
+    if kind.endswith("]"):
+        inner, _, length = kind[:-1].rpartition("[")
+        return st.lists(values(part | {"type": inner}), min_size=int(length or 0), max_size=int(length or 3))
+    return st.tuples(*map(values, part["components"])) if kind == "tuple" else SIMPLE[kind]
+
+
+def as_decoded(part, value):
+    if part["type"].endswith("]"):
+        return [as_decoded(part | {"type": part["type"].rpartition("[")[0]}, one) for one in value]
+    if part["type"] == "tuple":
+        return {inner["name"]: as_decoded(inner, one) for inner, one in zip(part["components"], value, strict=True)}
+    return to_hex(value) if isinstance(value, bytes) else value
+
+
+@pytest.mark.parametrize("start", range(4))
+@given(data=st.data())
+def test_the_codec_agrees_with_eth_abi_on_our_signatures(start, data):
+    parts = data.draw(st.sampled_from([*SIGNATURES[start::4], [{"name": "signed", "type": "int128[2][]"}]]))
+    whole = {"type": "tuple", "components": parts}
+    value = data.draw(values(whole))
+    encoded = eth_abi.encode([abi.type_name(part) for part in parts], value)
+    assert abi.struct(parts).encode(value) == encoded
+    assert abi.struct(parts).decode(encoded, 0) == as_decoded(whole, value)
+
+
+@given(
+    nonce=st.integers(0, 2**40),
+    value=st.integers(0, 2**90),
+    data=st.binary(),
+    to=st.sampled_from([None, "0x" + "11" * 20]),
+)
+def test_a_signed_transaction_is_eth_accounts(nonce, value, data, to):
+    key = Key(b"k" * 32)
+    fields = {
+        "chainId": 5,
+        "nonce": nonce,
+        "maxPriorityFeePerGas": 1,
+        "maxFeePerGas": 2,
+        "gas": 3,
+        "value": value,
+        "data": data,
+    }
+    theirs = Account.sign_transaction(fields | ({"to": to} if to else {}), key.secret).raw_transaction
+    assert sign_transaction(key, 5, nonce, (1, 2), 3, to, value, data) == theirs
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.text() | st.integers(-(2**53) + 1, 2**53 - 1),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(st.characters(codec="ascii")), inner),
+    )
+)
+def test_canonical_json_is_rfc_8785(document):
+    assert canonical_json(document) == rfc8785.dumps(document)

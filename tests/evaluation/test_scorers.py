@@ -1,0 +1,135 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peerbench_chain import InputError, Item
+from peerbench_chain.evaluation import scorers
+from peerbench_chain.evaluation.files import load_answers, load_items
+from peerbench_chain.evaluation.scorers import SCORER_NAMES, get_scorer
+from peerbench_chain.evaluation.scorers.v1.numeric import NumericScorer, read_answer
+from peerbench_chain.evaluation.spec import Spec, StreamSettings, read_spec
+
+CHOICES = ("red", "green", "blue", "white")
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def score(scorer, target, output, choices=()):
+    return get_scorer(scorer).grade(Item("1", "?", target, choices), output).score / 100
+
+
+def graded(folder, scorer):
+    items = load_items(folder / "items.jsonl").items
+    return {
+        path.stem: {item.id: get_scorer(scorer).grade(item, answers[item.id]).score == 100 for item in items}
+        for path in (folder / "answers").iterdir()
+        for answers in [load_answers(path)]
+    }
+
+
+def published(folder, column):
+    rows = (
+        line.strip("| \n").split(" | ")
+        for line in (folder / "SOURCE.md").read_text().splitlines()
+        if line.startswith("|")
+    )
+    return {
+        row[0]: float(row[column])
+        for row in rows
+        if len(row) > column + 1 and (folder / "answers" / f"{row[0]}.jsonl").exists()
+    }
+
+
+def test_every_shared_case_grades_as_stated(shared):
+    cases = lines(shared / "cases/grading.jsonl")
+    found = {
+        case["id"]: score(case["scorer"], case["target"], case["output"], tuple(case.get("choices") or ()))
+        for case in cases
+    }
+    assert found == {case["id"]: case["score"] for case in cases}
+
+
+def test_numeric_agrees_with_the_publishers_labels_and_totals(shared):
+    folder = shared / "data/maths"
+    ours, labels = graded(folder, "numeric"), lines(folder / "labels.jsonl")
+    assert sum(ours[label["model"]][label["id"]] == label["correct"] for label in labels) >= 5270
+    totals = {model: total for model, total in published(folder, 1).items() if not model.startswith("gpt3-")}
+    assert len(totals) == 8
+    assert {model: 100 * sum(ours[model].values()) / 1319 for model in totals} == pytest.approx(totals, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("target", "output", "expected"),
+    [
+        ("0.75", "Answer: 3/4", 1),
+        ("1/3", "Answer: 0.333", 0),
+        ("1/2", r"So we get $\boxed{\dfrac{2}{4}}$.", 1),
+        ("1,200", "It comes to 1200.00 dollars.", 1),
+        ("9007199254740993", "Answer: 9007199254740992", 0),
+        ("-5", "Answer: \u22125", 1),
+        ("12", "The answer is 10. Wait, I slipped. The answer is 12.", 1),
+        ("10", "The answer is 10. Wait, I slipped. The answer is 12.", 0),
+        ("7", "<think>The answer is 7.</think>I cannot tell.", 0),
+        ("7", "<think>The answer is 7.", 0),
+        ("7", '{"reasoning": "first 3, so the answer is 9", "answer": "7"}', 1),
+        ("7", "Answer: 7 or 8", 0),
+        ("7", "", 0),
+        ("7", "Answer: 1e999999999", 0),
+    ],
+)
+def test_numeric_reads_the_last_stated_answer_exactly(target, output, expected):
+    assert score("numeric", target, output) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("B", 1),
+        ("The answer is (B).", 1),
+        ("Answer: green", 1),
+        ("Answer: A. No, the answer is B", 1),
+        ("A or B", 0),
+        ("A cat sat.", 0),
+    ],
+)
+def test_choice_reads_one_letter_or_one_choice(output, expected):
+    assert score("choice", "B", output, CHOICES) == expected
+    assert score("choice", "A", output, CHOICES) == 0
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"), [("paris.", 1), ("**Answer:** Paris", 1), ("Not Paris", 0), ("Paris or Rome", 0)]
+)
+def test_exact_ignores_only_case_and_dressing(output, expected):
+    assert score("exact", "Paris", output) == expected
+
+
+@given(st.integers(-(10**30), 10**30), st.sampled_from(["{}", "Answer: {}", "The answer is {}."]))
+def test_the_short_cut_reads_as_the_general_path_does(number, form):
+    output = form.format(number)
+    assert NumericScorer().grade(Item("1", "?", "1"), output).extracted == read_answer(output) == str(number)
+
+
+@pytest.mark.parametrize("scorer", SCORER_NAMES)
+@given(
+    output=st.lists(
+        st.sampled_from(["Answer:", "\\boxed{", "}", "<think>", "1", "/", "0", "^", ",", ".", " ", "B", "\n", '"'])
+        | st.text(max_size=3)
+    )
+)
+def test_no_output_makes_a_scorer_fail(scorer, output):
+    assert score(scorer, "B" if scorer == "choice" else "1", "".join(output), CHOICES) in (0, 1)
+
+
+def test_a_stream_keeps_the_scorer_version_that_it_was_announced_with(monkeypatch):
+    on_chain = Spec(StreamSettings()).announcement("maths", 1).args[2]
+    newer = type("Newer", (NumericScorer,), {"version": 2})()
+    monkeypatch.setattr(scorers, "_SCORERS", [*scorers._SCORERS, newer])
+    read_spec.cache_clear()
+    assert (get_scorer("numeric").version, read_spec(on_chain).scorer.version) == (2, 1)
+    with pytest.raises(InputError, match="no version 3"):
+        get_scorer("numeric", 3)

@@ -1,0 +1,139 @@
+"""Whole rounds, with each role in a process of its own."""
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import requests
+import rlp
+
+from peerbench_chain.chain import contracts
+from peerbench_chain.evaluation import sign_in
+from peerbench_chain.protocol.hashing import from_hex
+from tests.support.chat_server import chat_server
+from tests.support.drand_relay import INFO, drand_relay
+from tests.support.loopback import serving
+from tests.support.network import PASSWORD, add_up, round_through_proctor
+from tests.support.processes import wait_for
+
+FUNCTIONS = {
+    function.selector: name
+    for contract in contracts.CORE
+    for name, function in contracts.interface(contract).functions.items()
+}
+
+
+def test_a_round_on_drand_through_the_proctor_convicts_a_forged_answer_by_its_receipt(network):
+    (network.folder / "info.json").write_text(json.dumps(INFO))
+    network.deploy("--drand-info", "info.json", charter="[protocol]\nreviewers_per_set = 1\naudit_size = 1")
+
+    def chain_time():
+        return int(network.node.block("pending")["timestamp"], 16)
+
+    with chat_server(add_up) as model, serving(lambda *_: (500, b"")) as broken, drand_relay(chain_time) as relay:
+        offences = round_through_proctor(network, model.base_url, "private-name", "--relay", broken, "--relay", relay)
+    assert offences == {"first": [], "second": [], "forger": ["fabricated"]}
+    assert all(network.history.exam.rounds[1].randomness)
+    assert {(body["model"], body["max_tokens"], body["temperature"]) for _, _, body in model.seen} == {
+        ("private-name", 24, 0)
+    }
+    with closing(sqlite3.connect("proctor.sqlite")) as log:
+        assert log.execute("SELECT count(*) FROM exchanges").fetchone() == (len(model.seen),) == (12,)
+
+
+def test_the_proctor_serves_only_seated_validators_one_answer_a_prompt(network):
+    network.deploy()
+    network.add_model("--signer", network.key("signer").address)
+    with chat_server(lambda prompt: os.urandom(4).hex()) as model:
+        proctor = network.start_proctor(model.base_url, "model")
+        network.add_validator("seated", proctor, items=2)
+        validator, keeper = network.start_validator("seated"), network.start_round()
+        wait_for(lambda: "Sent commit_answers" in (network.folder / "seated.log").read_text())
+        keeper.kill()
+        validator.kill()
+        deployment = json.loads((network.folder / "deployment.json").read_text())
+        listing = sign_in.Listing(deployment["chain_id"], deployment["addresses"]["Exam"], "model")
+        asked = model.seen[0][2]["messages"][0]["content"]
+
+        def ask(name, prompt, signed=None, round=1):
+            header = sign_in.SignIn(network.key(name), listing).header(round, signed or prompt)
+            body = {"messages": [{"role": "user", "content": prompt}], "temperature": 2}
+            return requests.post(f"{proctor}/chat/completions", json=body, headers={sign_in.HEADER: header}, timeout=60)
+
+        assert proctor.startswith("http://127.0.0.1:")
+        assert ask("seated", asked).json() == ask("seated", asked).json()
+        assert len(model.seen) == 2
+        refused = ask("provider", asked), ask("seated", asked, round=2), ask("seated", asked, signed="other")
+        assert [response.status_code for response in refused] == [403, 403, 401]
+        assert 403 in [ask("seated", f"extra {number}").status_code for number in range(26)]
+        assert requests.post(f"{proctor}/chat/completions", data=b"[", timeout=60).status_code == 400
+
+
+def test_a_validator_killed_before_and_after_every_send_with_node_and_model_away_loses_nothing(network):
+    network.deploy("--beacon", "hash-chain", "--arbiter", network.key("arbiter").address)
+    network.add_model()
+    cheats = {"victim": "", "honest": "", "griefer": 'strategy = "griefer"'}
+    cheats["cheat"] = 'strategy = "misgrader"\nstrategy_keys.favours = "model"'
+    tries, outage, victim = Counter(), 0, None
+
+    def meddle(request, forward):
+        nonlocal outage
+        if outage:
+            outage -= 1
+            return None
+        if request["method"] != "eth_sendRawTransaction":
+            return forward()
+        function = FUNCTIONS[rlp.decode(from_hex(request["params"][0])[1:])[7][:4]]
+        tries[function] += 1
+        # The first try dies between the journal and the node, and the second between the node and the receipt.
+        if tries[function] > 1:
+            forward()
+        outage = 2
+        victim.kill()
+        return None
+
+    with chat_server(add_up) as model, chat_server(add_up) as flaky, network.proxy(meddle) as proxy:
+        flaky.script += [(503, {})] * 14
+        for name, extra in cheats.items():
+            network.add_validator(name, (flaky if name == "victim" else model).base_url, extra=extra)
+        (network.folder / "arbiter.toml").write_text(f'store = "store"\nmodels.model.base_url = "{model.base_url}"')
+        network.serve("arbiter", "arbiter", "run", "arbiter.toml")
+        for name in ("honest", "griefer", "cheat"):
+            network.start_validator(name)
+        keeper = network.start_round()
+        while keeper.poll() is None:
+            victim = network.start_validator("victim", proxy)
+            wait_for(lambda: victim.poll() is not None or keeper.poll() is not None)  # noqa: B023
+        offences = network.finish(keeper)
+
+    assert offences == {"victim": [], "honest": [], "griefer": [], "cheat": ["misgraded"]}
+    duties = "commit_set commit_answers open_audit publish seal_ballot open_ballot file_claim seal_votes open_votes"
+    assert tries == dict.fromkeys(duties.split(), 2)
+    (record,) = network.history.exam.rounds[1].sets[network.key("victim").address].values()
+    assert (record.reached, record.counts, network.history.ledger.validators[record.author].stake) == (1, True, 10**19)
+    # Its four items, and the four of each set that it reviewed. Nothing is paid for twice.
+    assert len(flaky.seen) - 14 == 4 + 3 * 4
+    secrets = [PASSWORD, os.environ["MODEL_TOKEN"], *(network.key(name).secret.hex() for name in cheats)]
+    files = [path for path in network.folder.rglob("*") if path.is_file()]
+    assert [path for path in files if any(secret.encode() in path.read_bytes() for secret in secrets)] == []
+
+
+def test_a_model_that_stays_down_is_unreached_near_the_deadline_and_a_listed_address_is_never_contacted(network):
+    network.deploy()
+    with chat_server() as listed, serving(lambda *_: (503, {})) as down:
+        network.add_model("--endpoint", listed.base_url)
+        network.add_validator("alone", down)
+        network.start_validator("alone")
+        keeper = network.start_round()
+        wait_for(lambda: "will be asked again" in (network.folder / "alone.log").read_text())
+        status = json.loads(network.run("alone", "status", "--json"))
+        assert (status["phase"], status["duty"], status["deadline"]) == (
+            "evaluate",
+            "commit answers",
+            status["phase_ends"],
+        )
+        network.node.ask("evm_mine", status["deadline"] - 3000)
+        assert network.finish(keeper) == {"alone": []}
+    assert (network.history.exam.sets[1].reached, listed.seen) == (0, [])

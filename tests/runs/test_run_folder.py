@@ -1,0 +1,108 @@
+import json
+import re
+import shutil
+from decimal import Decimal
+
+import pytest
+
+from peerbench_chain.chain import replay
+from peerbench_chain.evaluation.files import load_items
+from peerbench_chain.runs.folder import read_history
+from tests.support.scenarios import SCENARIO_FILE, cheat, quickly, scenario
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    path = tmp_path_factory.mktemp("run")
+    groups = {"cheat": cheat("misgrader"), "quiet": cheat("withholder", at="publication"), "griefer": cheat("griefer")}
+    quickly(scenario(4, 2, 6, **groups).set({"models.strong.signs": True})).save(path)
+    return path
+
+
+@pytest.fixture
+def run(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "run")
+
+
+def test_a_fresh_run_verifies_on_either_evm(pbchain, tmp_path, original, monkeypatch):
+    status, out, _ = pbchain("verify", original)
+    assert (status, out.count("rightly convicted")) == (0, 2)
+    quickly(scenario(2, items=2)).save(tmp_path)
+    monkeypatch.setattr(replay, "has_revm", lambda: False)
+    assert pbchain("verify", tmp_path)[0] == 0
+
+
+def test_one_changed_byte_in_any_kind_of_bundle_names_its_set(pbchain, run):
+    sets = read_history(run).exam.sets
+    log = bytes.fromhex(next(iter(sets[2].reviews.values()))["rerun_log"][2:])
+    for number, address in ((1, sets[1].bundle), (5, sets[5].bundle), (6, sets[6].audit_bundle), (2, log)):
+        path = run / "store" / address.hex()
+        data = path.read_bytes()
+        path.write_bytes(data[:50] + bytes([data[50] ^ 1]) + data[51:])
+        status, _, err = pbchain("verify", run)
+        assert (status, re.findall(r"Set (\d+) ", err)) == (1, [str(number)])
+        path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        (
+            "events.jsonl",
+            lambda text: text.replace('"amount": 25', '"amount": 24', 1),
+            r"Event \d+ \(Slashed\).*its amount is 24",
+        ),
+        ("events.jsonl", lambda text: text.replace('"SetJudged"', '"SetJudgee"', 1), r"Event \d+ \(SetJudged\)"),
+        ("events.jsonl", lambda text: text.replace('{"index": 9,', '["index": 9,'), r"event 9 \(line 10\)"),
+        ("events.jsonl", lambda text: re.sub(r'\{"index": 9,.*\n', "", text), "event 9 is missing"),
+        ("events.jsonl", lambda text: text[: text.rindex('{"index"')], "ends before event"),
+        ("transactions.jsonl", lambda text: text[: text.rindex('{"time"')], "comes from no transaction"),
+        (
+            "transactions.jsonl",
+            lambda text: text.replace('"value": 1000000000000000000,', '"value": 1,', 1),
+            "wrong entry fee",
+        ),
+        (
+            "transactions.jsonl",
+            lambda text: text.replace('"data": "0x', '"data": "0x00', 1),
+            "not those that run.json names",
+        ),
+    ],
+)
+def test_a_changed_record_fails_and_is_named(pbchain, run, name, spoil, message):
+    (run / name).write_text(spoil((run / name).read_text()))
+    status, _, err = pbchain("verify", run)
+    assert status == 1
+    assert re.search(message, err)
+
+
+def test_a_misgraded_set_that_reviewers_let_through_fails(pbchain, tmp_path):
+    quickly(scenario(0, cheat=cheat("misgrader"), lazy=cheat("lazy_reviewer", count=3))).save(tmp_path)
+    status, _, err = pbchain("verify", tmp_path)
+    assert (status, "Set 1 (by cheat-1, round 1): 4 score(s) of weak" in err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["cheat-1", "griefer-1", "honest-1", "quiet-1"])
+def test_explain_accounts_for_every_wei(pbchain, original, name):
+    out = pbchain("explain", original, name)[1]
+    result = next(
+        one for one in json.loads((original / "result.json").read_text())["validators"] if one["name"] == name
+    )
+    moved = sum(map(Decimal, re.findall(r"^  ([-+][\d.]+) ether", out, re.M)))
+    assert float(moved) == pytest.approx(result["earned"] - result["slashed"] - result["lost_bonds"], abs=1e-12)
+    assert all(f"Offence: {offence}" in out for offence in result["offences"])
+    assert f"quality reputation {result['quality_reputation']:.3f}" in out
+
+
+def test_export_writes_a_set_that_loads_and_overwrites_nothing(pbchain, original, tmp_path):
+    assert pbchain("export", original, "--out", tmp_path / "practice.jsonl")[0] == 0
+    items = load_items(tmp_path / "practice.jsonl").items
+    assert len({item.id for item in items}) == len({item.input for item in items}) == 2 * 5 * 6
+    assert pbchain("export", original, "--out", tmp_path / "practice.jsonl")[0] == 2
+
+
+def test_earlier_results_and_other_folders_are_not_overwritten(pbchain, run, tmp_path):
+    (tmp_path / "s.toml").write_text(SCENARIO_FILE)
+    command = ("simulate", tmp_path / "s.toml", "--engine", "revm", "--out")
+    assert [pbchain(*command, *rest)[0] for rest in ((run,), (tmp_path, "--force"), (run, "--force"))] == [2, 2, 0]
+    assert pbchain("verify", run)[0] == 0

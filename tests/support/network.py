@@ -1,0 +1,141 @@
+"""A deployment on anvil, with a keystore and settings for each role."""
+
+import json
+import os
+import re
+from contextlib import ExitStack, contextmanager
+
+import requests
+from eth_account import Account
+
+from peerbench_chain.chain.node import Node
+from peerbench_chain.lab import luck
+from peerbench_chain.runs.folder import read_history
+from tests.support.loopback import serving
+from tests.support.processes import BIN, announced, started
+
+PASSWORD = "a password that must not leak"
+
+
+def add_up(prompt):
+    """A model that is right whenever the sum is even."""
+    total = sum(map(int, re.findall(r"\d+", prompt)))
+    return f"Answer: {total + total % 2}"
+
+
+class Network(ExitStack):
+    def __init__(self, folder, url, pbchain):
+        super().__init__()
+        self.folder, self.url, self.node, self.pbchain = folder, url, Node(url), pbchain
+        (folder / "store").mkdir()
+
+    def key(self, name):
+        key, path = luck.key_of("live", name), self.folder / f"{name}.json"
+        if not path.exists():
+            path.write_text(json.dumps(Account.encrypt(key.secret, PASSWORD, kdf="pbkdf2", iterations=1)))
+            self.node.ask("anvil_setBalance", key.address, hex(10**24))
+        return key
+
+    def attempt(self, name, *arguments):
+        self.key(name)
+        return self.pbchain(*arguments, "--keystore", f"{name}.json")
+
+    def run(self, name, *arguments):
+        status, out, err = self.attempt(name, *arguments)
+        assert status == 0, err
+        return out
+
+    def deploy(self, *options, charter=""):
+        (self.folder / "charter.toml").write_text(f"{charter}\n[streams.sums]\nmin_items = 2\nmax_tokens = 24\n")
+        self.run("admin", "deploy", "--charter", "charter.toml", *(options or ("--beacon", "hash-chain")))
+
+    def admit(self, name, role):
+        flags = ("--provider",) * (role == "provider")
+        self.run(
+            "admin",
+            "registrar",
+            "issue",
+            self.key(name).address,
+            *flags,
+            "--name",
+            name,
+            "--identity",
+            name,
+            "--out",
+            f"{name}.credential",
+        )
+        self.run(name, role, "register", f"{name}.credential")
+
+    def add_model(self, *options):
+        self.admit("provider", "provider")
+        self.run("provider", "provider", "list", "model", *options)
+
+    def add_validator(self, name, base_url, model="model", items=4, extra=""):
+        self.admit(name, "validator")
+        (self.folder / name).mkdir()
+        first = 100 * len(list(self.folder.glob("*.credential")))
+        rows = "".join(f"What is {number} plus 2?,{number + 2}\n" for number in range(first, first + items))
+        (self.folder / name / "first.csv").write_text("question,answer\n" + rows)
+        access = f'models.model = {{ base_url = "{base_url}", model = "{model}", api_key_env = "MODEL_TOKEN" }}'
+        (self.folder / f"{name}.toml").write_text(f'store = "store"\nsets = "{name}"\n{access}\n{extra}')
+
+    def start(self, name, *arguments, rpc=None):
+        self.key(name)
+        log = self.enter_context((self.folder / f"{name}.log").open("a"))
+        environment = os.environ | {"PBCHAIN_RPC": rpc or self.url}
+        return self.enter_context(
+            started(BIN / "pbchain", *arguments, "--keystore", f"{name}.json", log=log, env=environment)
+        )
+
+    def serve(self, name, *arguments, rpc=None):
+        return self.start(name, *arguments, "--until-round", 1, "--poll", 0.15, rpc=rpc)
+
+    def start_validator(self, name, rpc=None):
+        return self.serve(name, "validator", "run", f"{name}.toml", rpc=rpc)
+
+    def start_proctor(self, upstream, model):
+        self.start(
+            "signer", "provider", "proctor", "model", "--upstream", upstream, "--upstream-model", model, "--port", 0
+        )
+        return announced(self.folder / "signer.log", r"Serving model at (\S+)")
+
+    def start_round(self, *keeper_options):
+        self.serve("provider", "provider", "enter", "model")
+        return self.serve("keeper", "keeper", "--hurry", 240, *keeper_options)
+
+    def finish(self, keeper):
+        """Waits for the round, then checks it as a stranger would. Returns the offences by validator."""
+        assert keeper.wait(600) == 0
+        for command in (("sync", "--store", "store", "--out", "run"), ("verify", "run")):
+            status, _, err = self.pbchain(*command)
+            assert status == 0, err
+        self.history = history = read_history(self.folder / "run")
+        assert not any("Traceback" in log.read_text() for log in self.folder.glob("*.log"))
+        return {
+            one.name: [misdeed.offence.label for misdeed in history.misdeeds if misdeed.account == account]
+            for account, one in history.ledger.validators.items()
+        }
+
+    @contextmanager
+    def proxy(self, meddle):
+        """A node in front of ours. `meddle(request, forward)` gives a JSON-RPC response, or None to hang up."""
+
+        def respond(_path, _headers, request):
+            response = meddle(request, lambda: requests.post(self.url, json=request, timeout=60).json())
+            return response and (200, response)
+
+        with serving(respond) as url:
+            yield url
+
+
+FORGER = 'strategy = "fabricator"\nstrategy_keys = { favours = "model", fraction = 0.01 }\n'
+
+
+def round_through_proctor(network, upstream, model, *keeper_options):
+    """Two honest validators and one that forges a single answer."""
+    network.add_model("--signer", network.key("signer").address)
+    proctor = network.start_proctor(upstream, model)
+    for name in ("first", "second", "forger"):
+        network.add_validator(name, proctor, extra=FORGER * (name == "forger"))
+        network.start_validator(name)
+    return network.finish(network.start_round(*keeper_options))

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from peerbench_chain.cli.main import build_app
+
+
+def commands(group=None, path=()):
+    for name, command in (group or typer.main.get_command(build_app())).commands.items():
+        yield (*path, name)
+        if hasattr(command, "commands"):
+            yield from commands(command, (*path, name))
+
+
+@pytest.mark.parametrize("command", list(commands()), ids=" ".join)
+def test_every_command_has_help_with_an_example(pbchain, command):
+    status, out, _ = pbchain(*command, "--help")
+    assert (status, "Example: pbchain" in out) == (0, True)
+
+
+def test_starting_imports_nothing_heavy():
+    probe = "import sys; from peerbench_chain.cli.main import build_app; build_app(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
+    assert {"web3", "vyper", "numpy", "scipy", "openai", "pydantic"}.isdisjoint(loaded)
+
+
+def test_the_demo_names_who_was_slashed_and_writes_a_report_in_a_new_folder(pbchain, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pbchain-runs/demo-1").mkdir(parents=True)
+    status, out, err = pbchain("demo")
+    assert (status, "Phases played" in err) == (0, True)
+    assert "Slashed: grader-1, forger-1, recycler-1." in out
+    assert (tmp_path / out.splitlines()[-1].removeprefix("Report: ")).parent.name == "demo-2"
+    assert pbchain("verify", "pbchain-runs/demo-2")[0] == 0
+
+
+@pytest.mark.parametrize("command", ["simulate", "leaderboard", "verify", "report", "check"])
+def test_a_missing_input_is_a_sentence_and_status_2(pbchain, tmp_path, command):
+    status, out, err = pbchain(command, tmp_path / "absent")
+    assert (status, out, err.startswith("error: "), "absent" in err) == (2, "", True, True)
+
+
+def test_new_overwrites_nothing(pbchain, tmp_path):
+    assert [pbchain("new", "game", tmp_path / name)[0] for name in ("mine", "mine.toml")] == [0, 2]

@@ -114,7 +114,7 @@ def _wrong(item: Item, variant: int) -> str:
         return f"{WEAK_ESSAY}, version {variant % _WRONG_ANSWERS}."
     if len(item.choices) > 1:
         step = 1 + variant % (len(item.choices) - 1)
-        return f"Answer: {ascii_uppercase[(ascii_uppercase.index(item.target) + step) % len(item.choices)]}"
+        return f"Answer: {ascii_uppercase[(ascii_uppercase.find(item.target) + step) % len(item.choices)]}"
     try:
         near = int(item.target.replace(",", ""))
     except ValueError:

@@ -7,7 +7,7 @@ from peerbench_chain.protocol.commitments import Purpose
 from peerbench_chain.protocol.hashing import keccak, word
 from peerbench_chain.protocol.terms import DAY
 from peerbench_chain.protocol.vocabulary import Offence
-from tests.support.hand import ARBITER, GOVERNOR, KEEPER, SALT, STAKE, STRANGER, Hand, refusal
+from tests.support.hand import ARBITER, GOVERNOR, KEEPER, SALT, STAKE, STRANGER, Hand, refusal, rule_named
 
 GAME = "CritiqueGame"
 RULES = {
@@ -250,3 +250,35 @@ def test_a_question_that_is_not_fully_opened_or_that_nobody_takes_up_yields_no_e
     table.settle_leg()
     assert table.results() == {}
     assert [seat for seat, key in enumerate(table.keys) if table.offences(key)] == offenders
+
+
+def test_a_copied_question_or_answer_opens_for_no_other_player():
+    table = Table()
+    copier = table.failer
+    seals = [table.sealed(table.author, purpose, b"text") for purpose in (Purpose.QUESTION, Purpose.KEY)]
+    table.send(copier, GAME, "commit_question", 0, *seals)
+    table.send(table.author, GAME, "commit_question", 0, *seals)
+    table.to(Move.ASK)
+    table.refused("critique: text does not match seal", copier, GAME, "ask", 1, SALT, "text")
+    table.send(table.author, GAME, "ask", 2, SALT, "text")
+    table.to(Move.ANSWER)
+    answer = table.sealed(table.answerer, Purpose.ANSWER, word(Status.ANSWERED) + keccak(b"text"), 2)
+    for key in (table.answerer, copier):
+        table.send(key, GAME, "seal_answer", 2, answer)
+    table.to(Move.KEY)
+    table.send(table.author, GAME, "open_key", 2, SALT, "text")
+    table.to(Move.REVEAL)
+    table.refused("critique: text does not match seal", copier, GAME, "open_answer", 2, Status.ANSWERED, SALT, "text")
+    assert table.send(table.answerer, GAME, "open_answer", 2, Status.ANSWERED, SALT, "text")
+
+
+def test_an_open_game_keeps_the_rule_and_terms_that_it_began_with():
+    table = Table(attempts=1)
+    terms, lenient = table.history.charter.terms, table.client.create(ARBITER, rule_named("none").creation_code)
+    table.send(GOVERNOR, "Charter", "set_rule", lenient, "none")
+    table.send(GOVERNOR, "Charter", "set_terms", terms | {"claim_bond": 1})
+    table.play_up_to(Move.CLAIM, answers={table.answerer: (Status.ANSWERED, "answer")})
+    with refusal("court: wrong claim bond"):
+        table.attack(table.author, Kind.ERROR, table.answerer)
+    table.settle_leg()
+    assert table.stake(table.failer) == STAKE * 3 // 4

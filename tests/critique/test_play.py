@@ -35,14 +35,15 @@ def reply_to(prompt):
     return "VERDICT: upheld" if "You are a judge" in prompt else "I concede."
 
 
-@pytest.mark.parametrize(("answer", "episodes"), [(reply_to, 6), (lambda prompt: "", 0), (lambda prompt: prompt, None)])
-def test_real_models_play_through_an_endpoint_however_they_reply(pbchain, tmp_path, answer, episodes):
+@pytest.mark.parametrize(
+    ("answer", "episodes", "wins"), [(reply_to, 6, 0), (lambda prompt: "", 0, 0), (lambda prompt: prompt, 6, 6)]
+)
+def test_real_models_play_through_an_endpoint_however_they_reply(pbchain, tmp_path, answer, episodes, wins):
     with chat_server(answer) as server:
         players = "".join(f'{name} = {{ base_url = "{server.base_url}" }}\n' for name in "abc")
         (tmp_path / "game.toml").write_text(f'topics = ["sums"]\nattempts = 1\n[players]\n{players}')
         status, out, _ = pbchain("critique", "play", tmp_path / "game.toml", "--out", tmp_path / "run", "--json")
-    assert (status, json.loads(out)["answerer_wins"]) == (0, 0)
-    assert episodes in (None, json.loads(out)["episodes"])
+    assert (status, json.loads(out)["episodes"], json.loads(out)["answerer_wins"]) == (0, episodes, wins)
 
 
 @pytest.mark.parametrize(

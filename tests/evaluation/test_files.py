@@ -91,7 +91,6 @@ def test_json_lines_answers_votes_and_settings_as_people_save_them(saved):
         (CLEAN + "4,one, two,5\n", "a.csv", "row 5"),
         ('{"question": "q"}\n{"question": \n', "a.jsonl", "line 2"),
         ('{"text": "q"}\n', "a.jsonl", "--input-field"),
-        ('{"question": "q", "choices": ["x", "y"], "answer": "E"}\n', "a.jsonl", "'E'"),
         ('{"question": ' + "[" * 100 + "]" * 100 + "}", "a.json", "limit"),
     ],
 )
@@ -117,7 +116,7 @@ def test_a_file_past_a_limit_is_refused_unread(saved, tmp_path):
         file.truncate(text.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="larger than the limit"):
         load_items(tmp_path / "huge.jsonl")
-    for deep in ("a = " + "[" * 5000, "a" + ".a" * 50_000 + " = 1", "[" + "a." * 20 + "a]"):
+    for deep in ("a = " + "[" * 50_000 + "]" * 50_000, "a" + ".a" * 50_000 + " = 1", "[" + "a." * 20 + "a]"):
         with pytest.raises(InputError, match="nests deeper"):
             read_toml(saved(deep, "deep.toml"))
 

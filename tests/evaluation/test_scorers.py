@@ -47,7 +47,7 @@ def published(folder, column):
 def test_every_shared_case_grades_as_stated(shared):
     cases = lines(shared / "cases/grading.jsonl")
     found = {
-        case["id"]: score(case["scorer"], case["target"], case["output"], tuple(case.get("choices") or ()))
+        case["id"]: score(case["scorer"], case["target"], case["output"] or "", tuple(case.get("choices") or ()))
         for case in cases
     }
     assert found == {case["id"]: case["score"] for case in cases}

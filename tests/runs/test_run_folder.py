@@ -49,7 +49,7 @@ def test_one_changed_byte_in_any_kind_of_bundle_names_its_set(pbchain, run):
     [
         (
             "events.jsonl",
-            lambda text: text.replace('"amount": 25', '"amount": 24', 1),
+            lambda text: text.replace('"offence": 7, "amount": 25', '"offence": 7, "amount": 24', 1),
             r"Event \d+ \(Slashed\).*its amount is 24",
         ),
         ("events.jsonl", lambda text: text.replace('"SetJudged"', '"SetJudgee"', 1), r"Event \d+ \(SetJudged\)"),

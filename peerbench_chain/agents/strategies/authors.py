@@ -147,4 +147,4 @@ class LowEffort(Honest):
 def _wrong_key(item: Item) -> str | None:
     if item.target is None or not item.choices:
         return item.target and f"{item.target}1"
-    return ascii_uppercase[(ascii_uppercase.index(item.target) + 1) % len(item.choices)]
+    return ascii_uppercase[(ascii_uppercase.find(item.target) + 1) % len(item.choices)]

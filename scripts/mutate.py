@@ -6,6 +6,8 @@ Each verdict is added to the log as it comes, so a stopped run resumes. --surviv
 """
 
 import argparse
+import gc
+import importlib
 import json
 import multiprocessing
 import os
@@ -95,6 +97,7 @@ def deployables() -> list[str]:
 
 def judge(mutant: Mutant) -> tuple[Mutant, str]:
     """Runs in a process of its own, in which the package is given the mutant's code."""
+    gc.disable()
     signal.signal(signal.SIGALRM, lambda *_: pytest.exit("hung", 1))
     with tempfile.TemporaryDirectory() as place:
         tree = Path(shutil.copytree(CONTRACTS, Path(place, "contracts")))
@@ -116,14 +119,14 @@ def judge(mutant: Mutant) -> tuple[Mutant, str]:
             built = {path: compile_mutant(path) for path in affected}
         except InputError:
             return mutant, "does not compile"
+    gc.enable()
     compiler.compile_file = lambda path: built.get(path) or original(path)
     compiler.bundled.cache_clear()
     names = dict.fromkeys((_FIRST_TESTS.get(Path(mutant.file).stem, "exam"), *_TESTS))
     files = [str(ROOT / "tests" / "contracts" / f"test_{name}.py") for name in names]
-    os.environ["HYPOTHESIS_PROFILE"] = "mutation"
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     signal.alarm(_TIME_LIMIT_SECONDS)
-    status = pytest.main(["-x", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", *files])
+    status = pytest.main(["-x", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "-p", "no:xdist", *files])
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         raise RuntimeError(f"pytest could not run the tests: {status}")
     return mutant, "killed" if status else "survived"
@@ -145,7 +148,10 @@ def main() -> None:
     # Compiled and imported once here, for every forked process. An unmutated run must pass, or all would be killed.
     for name in contracts.CORE:
         contracts.interface(name)
-    import tests.support.machines  # noqa: F401
+    os.environ["HYPOTHESIS_PROFILE"] = "mutation"
+    for module in ("conftest", *(f"contracts.test_{name}" for name in {*_TESTS, *_FIRST_TESTS.values()})):
+        importlib.import_module(f"tests.{module}")
+    gc.freeze()
 
     with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
         if left and pool.apply(judge, [Mutant("beacons/HashChainBeacon.vy", "", 0, 0, "")])[1] != "survived":

@@ -3,6 +3,8 @@
 import copy
 import os
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -47,24 +49,30 @@ class Scenario:
 
         When a rule or strategy is replaced, the keys that only the old one knew are dropped.
         """
-        table = copy.deepcopy(self._table)
-        for key, value in changes.items():
-            top = split_key(key)[0]
-            # So that changing one key of a default stream or group keeps the rest of it.
-            if top in ("streams", "validators") and top not in table:
-                table[top] = {
-                    name: own.model_dump(exclude_unset=True) for name, own in getattr(self._tables, top).items()
-                }
-            assign(table, key, os.fspath(value) if isinstance(value, os.PathLike) else copy.deepcopy(value))
-        move_paths(table, self._nearest)
-        self._drop_outdated(table)
-        return Scenario(table, _source=self._source)
+        return self._changed(changes, is_grid_point=False)
 
     def __repr__(self) -> str:
         return f"Scenario({self._table!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._table, self._source)
+
+    def _changed(self, changes: Mapping[str, Any], is_grid_point: bool = True) -> "Scenario":
+        """At a grid's point even a key that is being set may be dropped: it is there for the other points."""
+        table = copy.deepcopy(self._table)
+        for key, value in changes.items():
+            top = split_key(key)[0]
+            # So that changing one key of a default stream or group keeps the rest of it.
+            if top in ("streams", "validators") and top not in table:
+                defaults = getattr(self._tables, top)
+                table[top] = {name: own.model_dump(exclude_unset=True) for name, own in defaults.items()}
+            assign(table, key, os.fspath(value) if isinstance(value, os.PathLike) else copy.deepcopy(value))
+        move_paths(table, self._nearest)
+        being_set = [split_key(key) for key in changes]
+        for *place, key in self._outdated(table):
+            if is_grid_point or [*place, key] not in being_set:
+                reduce(getitem, place, table).pop(key, None)
+        return Scenario(table, _source=self._source)
 
     def _rule(self) -> Rule:
         tables = self._tables
@@ -91,19 +99,21 @@ class Scenario:
         beside = Path(self._source).parent / path
         return str(beside) if beside.exists() and not Path(path).exists() else path
 
-    def _drop_outdated(self, table: Table) -> None:
+    def _outdated(self, table: Table) -> Iterator[list[str]]:
+        """The keys that only a rule or strategy which `table` replaces would have known."""
         old = self._tables
         rule, params = table.get("rule", old.rule), table.get("rule_params")
         if isinstance(rule, str) and rule != old.rule and isinstance(params, dict) and params:
             before, after = (
                 parameter_names(old.rules[one].rule if one in old.rules else one) for one in (old.rule, rule)
             )
-            _drop(params, before, after)
+            yield from (["rule_params", key] for key in before if key not in after)
         for name, group in _subtables(table, "validators"):
             if name in old.validators:
                 was = old.validators[name]
                 before = accepted_keys(was.strategy, was.model_extra or {})
-                _drop(group, before, [*accepted_keys(group.get("strategy", "honest"), group), "favours"])
+                after = [*accepted_keys(group.get("strategy", "honest"), group), "favours"]
+                yield from (["validators", name, key] for key in before if key not in after)
             elif "strategy" not in group:
                 raise InputError(
                     f"{self._source} has no group '{name}'. {suggest(name, old.validators)} To add one, set "
@@ -113,12 +123,6 @@ class Scenario:
 
 def _restore(table: Table, source: str) -> Scenario:
     return Scenario(table, _source=source)
-
-
-def _drop(table: Table, known_before: list[str], known_now: list[str]) -> None:
-    for key in known_before:
-        if key not in known_now:
-            table.pop(key, None)
 
 
 def _subtables(table: Table, key: str) -> Iterator[tuple[str, Table]]:

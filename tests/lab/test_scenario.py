@@ -18,6 +18,8 @@ from tests.support.scenarios import SCENARIO_FILE, cheat, quickly, scenario
         ({"validators.chaet.count": 1}, "no group 'chaet'. Did you mean 'cheat'"),
         ({"validators.cheat.strategy": "misgrade"}, "Did you mean 'misgrader'"),
         ({"validators.cheat.fraction": 2}, "validators.cheat.fraction is 2, but should be less than or equal to 1"),
+        ({"rule": "flat", "rule_params.fraud_bps": 1}, "no parameter 'fraud_bps'"),
+        ({"validators.cheat.strategy": "honest", "validators.cheat.fraction": 1}, "for the strategy honest"),
         ({"protocol.audit_size": 0}, "audit_size is 0"),
         ({"protocol.min_stake": float("nan")}, "finite"),
         ({"rounds": "3"}, "should be a valid integer"),

@@ -54,7 +54,9 @@ def attack(
     if target.bribe is not None and not math.isfinite(target.bribe):
         raise InputError("--bribe must be a finite number of ether.")
     choice = choice.checked()
-    cases = [(point, base.set(point | own)) for own in [{"rule": rule} for rule in rules] or [{}] for point in grid]
+    cases = [
+        (point, base._changed(point | own)) for own in [{"rule": rule} for rule in rules] or [{}] for point in grid
+    ]
     fields = [lay_out(scenario, target) for _, scenario in cases]
     check_all([field.honest for field in fields])
     parcel = Parcel.of([*(scenario for _, scenario in cases), *(one.scenario for one in fields[0].deviations)])

@@ -44,7 +44,7 @@ def sweep(
     overwrite: bool,
     progress: Progress,
 ) -> Summary:
-    choice, scenarios = choice.checked(), [base.set(point) for point in grid]
+    choice, scenarios = choice.checked(), [base._changed(point) for point in grid]
     check_all(scenarios)
     parcel = Parcel.of(scenarios)
     book = Logbook.begin(out, {"kind": "sweep", "points": grid}, scenarios, parcel, overwrite)

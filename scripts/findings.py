@@ -1,4 +1,4 @@
-"""Runs the lab's experiments and writes docs/findings.md. It takes about twenty minutes on two cores.
+"""Runs the lab's experiments and writes docs/findings.md. It takes about forty minutes on two cores.
 
 python -m scripts.findings [--work DIR]
 
@@ -18,7 +18,7 @@ from peerbench_chain.boards.critique.ratings import rank_correlation, rate
 from peerbench_chain.cli.output import progress
 from peerbench_chain.lab.critique.game_file import load_game
 from peerbench_chain.lab.critique.match import Match
-from peerbench_chain.lab.studies.attack import attack
+from peerbench_chain.lab.studies.attack import attack, spelled
 from peerbench_chain.lab.studies.deviations import Target
 from peerbench_chain.lab.studies.grid import read_grid
 from peerbench_chain.lab.studies.pools import PoolChoice
@@ -27,7 +27,8 @@ from peerbench_chain.protocol.bundled import EXAMPLES
 
 ROOT = Path(__file__).resolve().parents[1]
 RULES = ("graduated", "correlated", "flat", "paper", "none")
-BRIBED = ("misgrader", "fabricator", "sleeper", "cherry_picker", "leaker")
+FORGERS = ("misgrader", "fabricator", "sleeper")
+UNPROVABLE = ("cherry_picker", "leaker")
 GAME_SEEDS = range(4)
 
 Row = dict[str, Any]
@@ -66,8 +67,20 @@ def share(row: Row) -> str:
     return f"{row['convicted']:.1%} ({row['convicted_low']:.1%} to {row['convicted_high']:.1%})"
 
 
+def ether(amount: float) -> str:
+    return f"{amount:+z.3f}"
+
+
 def gain(row: Row) -> str:
-    return f"{row['gain']:+.3f} ({row['low']:+.3f} to {row['high']:+.3f})"
+    return f"{ether(row['gain'])} ({ether(row['low'])} to {ether(row['high'])})"
+
+
+def least_bribe(row: Row) -> str:
+    return "never" if row["min_bribe"] is None else f"{row['min_bribe']:.2f}"
+
+
+def keys_of(row: Row) -> str:
+    return spelled({key: value for key, value in row["params"].items() if key != "favours"})
 
 
 def of_group(rows: list[Row], group: str) -> list[Row]:
@@ -76,29 +89,35 @@ def of_group(rows: list[Row], group: str) -> list[Row]:
 
 def lone_deviations(lab: Lab) -> dict[str, str]:
     verdicts = lab.attack("lone", field(6, 2), RULES, Target(), 900)
-    by_rule = [{row["strategy"]: row for row in verdict["strategies"]} for verdict in verdicts]
-    bribed = lab.attack("bribed", field(6, 2), ("none", "graduated"), Target(bribe=1, strategies=BRIBED[:2]), 200)
+    # A forger's payoff swings with the sample, so it gets a search of its own, with more seeds.
+    bribed = lab.attack("bribed", field(6, 2), RULES, Target(bribe=1, strategies=FORGERS), 1200)
 
-    def cells(strategy: str, key: str, form: str) -> list[str]:
-        return [
-            strategy,
-            *("never" if rows[strategy][key] is None else format(rows[strategy][key], form) for rows in by_rule),
-        ]
+    def cells(found: list[Row], strategy: str, cell: Callable[[Row], str]) -> list[str]:
+        return [strategy, *(cell(row) for one in found for row in one["strategies"] if row["strategy"] == strategy)]
 
+    names = sorted(row["strategy"] for row in verdicts[0]["strategies"])
     return {
-        "gains": table(["strategy", *RULES], (cells(name, "gain", "+.3f") for name in sorted(by_rule[0]))),
-        "bribes": table(["strategy", *RULES], (cells(name, "min_bribe", ".3f") for name in BRIBED)),
+        "gains": table(["strategy", *RULES], (cells(verdicts, name, lambda row: ether(row["gain"])) for name in names)),
+        "gain_seeds": str(min(row["seeds"] for one in verdicts for row in one["strategies"])),
+        "bribes": table(
+            ["strategy", *RULES],
+            [
+                *(cells(bribed, name, least_bribe) for name in FORGERS),
+                *(cells(verdicts, name, least_bribe) for name in UNPROVABLE),
+            ],
+        ),
+        "bribe_seeds": str(min(row["seeds"] for one in bribed for row in one["strategies"])),
         "winners": table(
             ["rule", "honest payoff", "best deviation", "its gain", "best as an author alone", "its gain"],
             (
-                [one["rule"], f"{one['honest_payoff']:+.3f}", one["strategy"], gain(one), own["strategy"], gain(own)]
+                [one["rule"], ether(one["honest_payoff"]), one["strategy"], gain(one), own["strategy"], gain(own)]
                 for one in verdicts
                 for own in [one["best_as_author"]]
             ),
         ),
         "bribed": table(
-            ["rule", "best of the two", "fraction", "its gain"],
-            ([one["rule"], one["strategy"], one["params"]["fraction"], gain(one)] for one in bribed),
+            ["rule", "best forgery", "its gain", "fresh seeds"],
+            ([one["rule"], f"{one['strategy']} {keys_of(one)}", gain(one), one["seeds"]] for one in bribed),
         ),
     }
 
@@ -143,7 +162,7 @@ def laziness(lab: Lab) -> dict[str, str]:
         "laziness": table(
             ["cheats among 20", "diligent payoff", "lazy payoff", "lazy less diligent"],
             (
-                [diligent["point"]["validators.cheat.count"], *(f"{payoff:+.3f}" for payoff in (own, lazy, lazy - own))]
+                [diligent["point"]["validators.cheat.count"], *map(ether, (own, lazy, lazy - own))]
                 for diligent, other in zip(rows[::2], rows[1::2], strict=True)
                 for own, lazy in [(diligent["payoff"], other["payoff"])]
             ),
@@ -154,7 +173,7 @@ def laziness(lab: Lab) -> dict[str, str]:
 def cartels(lab: Lab) -> dict[str, str]:
     sizes = (2, 4, 6, 8)
     found = [
-        lab.attack(f"cartel-{size}", field(10, 2), RULES, Target("honest", size, 0, ("cartel",)), 100) for size in sizes
+        lab.attack(f"cartel-{size}", field(10, 2), RULES, Target("honest", size, 0, ("cartel",)), 200) for size in sizes
     ]
 
     def by_size(cell: Callable[[Row], str]) -> str:
@@ -163,14 +182,15 @@ def cartels(lab: Lab) -> dict[str, str]:
         )
 
     return {
-        "cartel_gains": by_size(lambda one: f"{one['gain'] / one['coalition']:+.3f}"),
-        "cartel_bribes": by_size(lambda one: "never" if one["min_bribe"] is None else f"{one['min_bribe']:.3f}"),
+        "cartel_gains": by_size(lambda one: ether(one["gain"] / one["coalition"])),
+        "cartel_bribes": by_size(least_bribe),
+        "cartel_seeds": str(min(one["seeds"] for own in found for one in own)),
     }
 
 
 def outages(lab: Lab) -> dict[str, str]:
     rows = lab.sweep("outages", field(6, 2).set({"economy.outage_rate": 0.01}), 150, f"rule={','.join(RULES)}")
-    cells = ([row["point"]["rule"], f"{row['slashed']:.3f}", f"{row['payoff']:+.3f}"] for row in rows)
+    cells = ([row["point"]["rule"], f"{row['slashed']:.3f}", ether(row["payoff"])] for row in rows)
     return {"outages": table(["rule", "mean slash", "mean payoff"], cells)}
 
 

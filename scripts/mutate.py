@@ -9,17 +9,19 @@ import argparse
 import gc
 import importlib
 import json
-import multiprocessing
+import multiprocessing.connection
 import os
 import re
+import resource
 import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import pytest
 from vyper import ast
@@ -34,7 +36,12 @@ LOG = ROOT / "pbchain-runs" / "mutants.jsonl"
 _FLIPS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 _SHIFTS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPERATOR = re.compile(r"==|!=|<=|>=|<|>|\bnot in\b|\bin\b")
+# A mutant can leave a keeper calling for ever, and revm's journal grows with every call.
 _TIME_LIMIT_SECONDS = 300
+_MEMORY_LIMIT_BYTES = 3 * 2**30
+# Exit statuses, clear of those that a crash gives.
+_VERDICTS = {100: "survived", 101: "killed", 102: "does not compile", -signal.SIGALRM: "hung", -signal.SIGABRT: "hung"}
+_SURVIVED, _KILLED, _DOES_NOT_COMPILE, *_ = _VERDICTS
 # Likely killers first, since a run stops at its first failure.
 _FIRST_TESTS = {
     "Ledger": "ledger",
@@ -95,10 +102,12 @@ def deployables() -> list[str]:
     ]
 
 
-def judge(mutant: Mutant) -> tuple[Mutant, str]:
+def judge(mutant: Mutant) -> NoReturn:
     """Runs in a process of its own, in which the package is given the mutant's code."""
+    resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_LIMIT_BYTES, _MEMORY_LIMIT_BYTES))
+    # The alarm ends the process. Were it to raise, hypothesis would catch that and run the endless case again.
+    signal.alarm(_TIME_LIMIT_SECONDS)
     gc.disable()
-    signal.signal(signal.SIGALRM, lambda *_: pytest.exit("hung", 1))
     with tempfile.TemporaryDirectory() as place:
         tree = Path(shutil.copytree(CONTRACTS, Path(place, "contracts")))
         source = (tree / mutant.file).read_text()
@@ -118,18 +127,35 @@ def judge(mutant: Mutant) -> tuple[Mutant, str]:
         try:
             built = {path: compile_mutant(path) for path in affected}
         except InputError:
-            return mutant, "does not compile"
+            sys.exit(_DOES_NOT_COMPILE)
     gc.enable()
     compiler.compile_file = lambda path: built.get(path) or original(path)
     compiler.bundled.cache_clear()
     names = dict.fromkeys((_FIRST_TESTS.get(Path(mutant.file).stem, "exam"), *_TESTS))
     files = [str(ROOT / "tests" / "contracts" / f"test_{name}.py") for name in names]
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    signal.alarm(_TIME_LIMIT_SECONDS)
     status = pytest.main(["-x", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "-p", "no:xdist", *files])
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         raise RuntimeError(f"pytest could not run the tests: {status}")
-    return mutant, "killed" if status else "survived"
+    sys.exit(_KILLED if status else _SURVIVED)
+
+
+def judge_all(mutants: Iterable[Mutant], jobs: int) -> Iterator[tuple[Mutant, str]]:
+    """Not a pool, which would wait for ever on a process that ran into a limit."""
+    waiting, running = iter(mutants), {}
+    while True:
+        for mutant in islice(waiting, jobs - len(running)):
+            process = multiprocessing.get_context("fork").Process(target=judge, args=[mutant], daemon=True)
+            process.start()
+            running[process.sentinel] = process, mutant
+        if not running:
+            return
+        for sentinel in multiprocessing.connection.wait(running):
+            process, mutant = running.pop(sentinel)
+            process.join()
+            if process.exitcode not in _VERDICTS:
+                sys.exit(f"No verdict (exit status {process.exitcode}) on {mutant.describe()}")
+            yield mutant, _VERDICTS[process.exitcode]
 
 
 def main() -> None:
@@ -153,17 +179,19 @@ def main() -> None:
         importlib.import_module(f"tests.{module}")
     gc.freeze()
 
-    with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
-        if left and pool.apply(judge, [Mutant("beacons/HashChainBeacon.vy", "", 0, 0, "")])[1] != "survived":
-            sys.exit("The tests fail without any mutation.")
-        for done, (mutant, verdict) in enumerate(pool.imap_unordered(judge, left), 1):
-            verdicts[mutant.describe()] = verdict
-            with LOG.open("a") as log:
-                log.write(json.dumps([mutant.describe(), verdict]) + "\n")
-            print(f"{done}/{len(left)} {verdict}: {mutant.describe()}", file=sys.stderr, flush=True)
+    end = len((CONTRACTS / "Exam.vy").read_text())
+    unchanged = Mutant("Exam.vy", "", end, end, "")
+    if left and dict(judge_all([unchanged], 1))[unchanged] != "survived":
+        sys.exit("The tests fail without any mutation.")
+    for done, (mutant, verdict) in enumerate(judge_all(left, options.jobs), 1):
+        verdicts[mutant.describe()] = verdict
+        with LOG.open("a") as log:
+            log.write(json.dumps([mutant.describe(), verdict]) + "\n")
+        print(f"{done}/{len(left)} {verdict}: {mutant.describe()}", file=sys.stderr, flush=True)
     judged = [one for one in mutants if verdicts[one.describe()] != "does not compile"]
     survivors = [one.describe() for one in judged if verdicts[one.describe()] == "survived"]
     print(*survivors, sep="\n")
+    print(f"{sum(verdicts[one.describe()] == 'hung' for one in judged)} hung, which counts as killed")
     print(f"{len(judged) - len(survivors)} of {len(judged)} mutants killed: {1 - len(survivors) / len(judged):.1%}")
     sys.exit(len(survivors) > 0.05 * len(judged))
 

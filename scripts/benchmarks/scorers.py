@@ -8,29 +8,11 @@ from itertools import product
 
 from peerbench_chain import Item
 from peerbench_chain.evaluation.scorers import SCORER_NAMES, get_scorer
-from scripts.benchmarks.timing import best_seconds
+from scripts.benchmarks.timing import growth_of
 
-PIECES = (
-    *(
-        "1",
-        "1,",
-        "1 ",
-        "1/",
-        "1.",
-        "-",
-        " ",
-        "\n",
-        "*",
-        "(",
-        "\\frac{",
-        "\\boxed{",
-        "\\text{",
-        "<<",
-        "<think>",
-        '"answer": "',
-    ),
-    *("answer is ", "Answer: ", "A or ", "(A) ", "a\u0301", "1 or ", "\\", "####", "**1** ", "not 1 "),
-)
+NUMBERS = ("1", "1,", "1 ", "1/", "1.", "-", "\\frac{", "1 or ", "not 1 ")
+MARKUP = (" ", "\n", "*", "(", "\\", "\\boxed{", "\\text{", "<<", "<think>", "**1** ", "a\u0301")
+STATEMENTS = ('"answer": "', "answer is ", "Answer: ", "A or ", "(A) ", "####")
 SHORT = 20_000
 
 
@@ -38,12 +20,12 @@ def main() -> None:
     item = Item("1", "?", "1", ("red", "green"))
     for name in SCORER_NAMES:
         ratios = {}
-        for lead, piece in product(("", "Answer: "), PIECES):
+        for lead, piece in product(("", "Answer: "), NUMBERS + MARKUP + STATEMENTS):
             jobs = (
                 partial(get_scorer(name).grade, item, lead + piece * (size // len(piece)))
                 for size in (SHORT, 10 * SHORT)
             )
-            short, long = best_seconds(*jobs, repeats=3)
+            short, long = growth_of(*jobs, repeats=3)
             ratios[lead + piece] = long / short
         worst = max(ratios, key=ratios.__getitem__)
         print(f"{name}: 10x the length takes at most {ratios[worst]:.1f}x the time (on {worst!r})")

@@ -28,7 +28,7 @@ from peerbench_chain.lab.studies.pools import PoolChoice, open_pool
 from peerbench_chain.protocol.hashing import to_hex
 from peerbench_chain.report.pages import write_report
 from peerbench_chain.runs import folder
-from scripts.benchmarks.timing import best_seconds
+from scripts.benchmarks.timing import best_seconds, growth_of
 
 # Estimating gas makes web3's default so slow that it replays only the deployment and the first rounds.
 _DEFAULT_TRANSACT_CALLS = 250
@@ -127,9 +127,8 @@ def growth(scenario: Scenario) -> None:
         ("validators", short, short.set(crowd)),
         ("items", short, short.set(longer)),
     ):
-        # The small run is timed ten times over, so that both are exposed to the machine's noise alike.
-        ten, big = best_seconds(lambda: [on_revm(small).rounds for _ in range(10)], partial(on_revm, large), repeats=2)  # noqa: B023
-        print(f"10x the {label}: {10 * big / ten:.1f}x the time")
+        quick, slow = growth_of(partial(on_revm, small), partial(on_revm, large), repeats=4)
+        print(f"10x the {label}: {slow / quick:.1f}x the time")
 
 
 def memory(scenario: Scenario, runs: int) -> None:
@@ -150,8 +149,8 @@ def folding(scenario: Scenario) -> None:
             run.save(path)
             print(f"{len(run.events):,} events in {run.rounds} rounds")
         del run
-        small, large = best_seconds(
-            *(lambda path=path: leaderboard(folder.read_history(path)) for path in paths), repeats=3
+        small, large = growth_of(
+            *(lambda path=path: leaderboard(folder.read_history(path)) for path in paths), repeats=4
         )
         counts = [json.loads((path / folder.HEADER).read_bytes())["events"] for path in paths]
         print(

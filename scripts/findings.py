@@ -1,4 +1,4 @@
-"""Runs the lab's experiments and writes docs/findings.md. It takes about forty minutes on two cores.
+"""Runs the lab's experiments and writes docs/findings.md. It takes about twenty minutes on two cores.
 
 python -m scripts.findings [--work DIR]
 

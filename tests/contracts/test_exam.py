@@ -84,6 +84,22 @@ def test_a_set_moves_only_in_its_own_round_and_a_seat_ends_with_it():
         hand.answer(stale)
 
 
+def test_nobody_is_assigned_a_set_of_the_round_before():
+    hand = Hand(2, streams=(False, False))
+    hand.play_to(Phase.SETTLEMENT)
+    hand.settle()
+    hand.open_round()
+    hand.goto(Phase.COMMIT)
+    sheets = [hand.commit(key, stream=0) for key in hand.keys]
+    for phase, step in ((Phase.EVALUATE, hand.answer), (Phase.AUDIT, hand.audit), (Phase.PUBLISH, hand.publish)):
+        hand.goto(phase)
+        if phase == Phase.AUDIT:
+            hand.relay(0)
+        for sheet in sheets:
+            step(sheet)
+    assert [hand.call("Exam", "assigned_to", key.address) for key in hand.keys] == [[sheets[1].id], [sheets[0].id]]
+
+
 def test_nothing_is_drawn_without_the_first_pulse():
     hand = Hand(2)
     sheet = hand.play_to(Phase.AUDIT)[0]

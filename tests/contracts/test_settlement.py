@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from peerbench_chain import RevertError
@@ -66,6 +68,15 @@ def test_a_set_pays_once_for_its_dearest_offence():
     assert (standing.ejected_for, standing.stake) == (Offence.LEAKED, STAKE)
 
 
+@pytest.mark.parametrize("votes", [(3, 2), (2, 3)])
+def test_of_two_equally_wide_findings_on_a_set_the_first_is_priced(votes):
+    hand = Hand(5, rule_named("by_votes"))
+    sheet = hand.play_to_claims()[0]
+    hand.vote(*[(hand.claim(STRANGER, sheet.id, column=column), UPHELD[:own]) for column, own in enumerate(votes)])
+    hand.settle()
+    assert STAKE - hand.stake(sheet.key) == votes[0]
+
+
 @pytest.mark.parametrize("rule", ["graduated", "correlated", "flat"])
 def test_an_offender_that_reports_itself_loses_together_with_its_reporter(rule):
     hand = Hand(5, rule_named(rule))
@@ -86,15 +97,18 @@ def test_a_rule_that_fails_charges_nothing_and_stalls_nothing(fault):
     hand.assert_everyone_can_exit()
 
 
-def test_settling_with_any_gas_limit_reverts_or_applies_the_full_penalty():
-    hand = Hand(1, rule_named("faulty", fault=0, version=1))
+@pytest.mark.parametrize("fault", [0, 6], ids=["runs out of gas", "reverts when short of gas"])
+def test_settling_with_any_gas_limit_reverts_or_applies_the_full_penalty(fault):
+    hand = Hand(1, rule_named("faulty", fault=fault, version=1))
     hand.play_to(Phase.AUDIT)
     hand.relay(0)
     hand.goto(Phase.SETTLEMENT)
     snapshot, left = hand.client.snapshot(), set()
-    for gas in range(30_000, 1_200_000, 3_000):
+    for steps, gas in product((1, 100), range(30_000, 1_200_000, 3_000)):
         try:
-            hand.client.send(KEEPER, Call("Settlement", "settle", (100,)), gas)
+            for _ in range(100 // steps):
+                if hand.call("Exam", "is_open"):
+                    hand.client.send(KEEPER, Call("Settlement", "settle", (steps,)), gas)
         except RevertError:
             left.add("reverted")
         else:

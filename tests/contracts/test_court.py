@@ -71,6 +71,7 @@ def test_a_hundred_claims_on_one_set_meet_one_panel_and_a_sham_shuts_out_nothing
     hand.vote(*((claim, [DOWN] * 3) for claim in shams[:50]), (real, [UP] * 3))
     assert len({tuple(hand.call("Court", "panel_of", claim.number)) for claim in (*shams, real)}) == 1
     assert sheet.key.address not in real.panel
+    assert sum(event.event == "PanelDrawn" for event in hand.history.events) == 1
     hand.settle()
     assert sheet.record.convictions == [Offence.FABRICATED]
     assert hand.paid(PROVIDER, "bounty") == STAKE // 40

@@ -8,6 +8,7 @@ import argparse
 import resource
 import sys
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from scipy.special import expit
 from peerbench_chain.boards.critique.bradley_terry import Scales, fit, fit_at
 from peerbench_chain.boards.critique.episodes import Episode, EpisodeTable, Values
 from peerbench_chain.runs.folder import read_history
-from scripts.benchmarks.timing import best_seconds
+from scripts.benchmarks.timing import best_seconds, growth_of
 
 PLAYERS = 8
 TRUE_SCALES = Scales(2.0, 2.0, 1.0)
@@ -69,10 +70,9 @@ def compare_with_dense(run: Path) -> None:
 def measure_growth() -> None:
     sizes = (1_000, 10_000, 100_000, 1_000_000)
     tables = [EpisodeTable.of(drawn_episodes(size)) for size in sizes]
-    seconds = best_seconds(*(partial(fit_at, table, TRUE_SCALES) for table in tables), repeats=10)
-    for index, size in enumerate(sizes):
-        growth = f", {seconds[index] / seconds[index - 1]:.1f}x the line above" if index else ""
-        print(f"{size:>9,} episodes at fixed scales: {seconds[index] * 1e3:.1f} ms{growth}")
+    for pair in pairwise(tables):
+        small, large = growth_of(*(partial(fit_at, table, TRUE_SCALES) for table in pair), repeats=10)
+        print(f"{len(pair[1].won):>9,} episodes at fixed scales: {large * 1e3:.1f} ms, {large / small:.1f}x a tenth")
     (whole,) = best_seconds(partial(fit, tables[-1]), repeats=1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"{sizes[-1]:,} episodes, scales fitted too: {whole:.1f} s; peak memory {peak / 1e6:.0f} MB")

@@ -49,6 +49,18 @@ def test_the_mode_is_that_of_a_dense_newton_solve(episodes, scales):
     assert found.beta.sum() == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("questions", [40_000, 8], ids=["many small questions", "few large ones"])
+def test_a_fit_in_many_blocks_is_the_fit_in_one(questions, monkeypatch):
+    episodes = [one._replace(question=one.question % questions) for one in drawn_episodes(40_000)]
+    table = EpisodeTable.of(episodes)
+    fits = []
+    for size in (1, 10**6):
+        monkeypatch.setattr("peerbench_chain.boards.critique.bradley_terry._BLOCK_EPISODES", size)
+        found = fit_at(table, TRUE_SCALES)
+        fits.append(np.concatenate([found.beta, found.alpha, found.delta, [found.log_evidence]]))
+    assert fits[0] == pytest.approx(fits[1], abs=1e-7)
+
+
 def test_the_evidence_is_close_to_the_integral_that_it_approximates():
     table = EpisodeTable.of(league("abc", mixed, questions=2))
     scales = Scales(0.5, 0.7, 0.4)

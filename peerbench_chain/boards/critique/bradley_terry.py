@@ -6,19 +6,22 @@ is diagonal. Eliminating it leaves a system with a row per player and role, howe
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import optimize
 
 from peerbench_chain.boards.critique.episodes import EpisodeTable, Values
+from peerbench_chain.boards.critique.likelihood import QuestionBlock
 
 SCALE_BOUNDS = (0.05, 10.0)
 """In logits. One-sided results would otherwise drive a scale, and the ratings with it, without limit."""
 
 _TOLERANCE = 1e-16
 _ROUNDING = 1e-12
-_DENSE_CELLS_PER_EPISODE = 8
+# Few enough that the arrays of one pass stay in the processor's cache.
+_BLOCK_EPISODES = 16_384
 
 
 class Scales(NamedTuple):
@@ -50,12 +53,12 @@ def fit_at(table: EpisodeTable, scales: Scales, start: Fit | None = None) -> Fit
         point = np.zeros(len(posterior.precision))
     else:
         point = np.concatenate([start.beta, start.alpha, start.delta])
-    loss, upset = posterior.evaluate(point)
+    loss, upsets = posterior.evaluate(point)
     while True:
-        step = posterior.newton_step(point, upset)
+        step = posterior.newton_step(point, upsets)
         if step.decrement <= _TOLERANCE * (1 + loss):
             break
-        point, loss, upset = _descend(posterior, point, loss, step.direction)
+        point, loss, upsets = _descend(posterior, point, loss, step.direction)
     beta, alpha, delta = np.split(point + step.direction, [posterior.answerers, posterior.players])
     return Fit(scales, beta, alpha, delta, -loss - posterior.log_volume_ratio(step))
 
@@ -91,60 +94,43 @@ class _Posterior:
     """The negative log posterior over one vector: every beta, then every alpha, then every delta."""
 
     def __init__(self, table: EpisodeTable, scales: Scales) -> None:
-        self.table = table
-        self.scales = scales
         self.answerers = len(table.answerers)
         self.players = self.answerers + len(table.benchmarkers)
-        self.questions = len(table.author)
-        sizes = [self.answerers, len(table.benchmarkers), self.questions]
-        self.precision = np.repeat(np.array(scales) ** -2.0, sizes)
-        self.sign = np.where(table.won, 1.0, -1.0)
-        self.author = table.author + self.answerers
-        self.dense = self.questions * self.players <= _DENSE_CELLS_PER_EPISODE * len(table.won)
-        self.cell = table.answerer * self.questions + table.question
-        self.pair = table.answerer * self.players + self.author[table.question]
-        self.author_cell = self.author * self.questions + np.arange(self.questions)
+        questions = len(table.author)
+        self.precision = np.repeat(np.array(scales) ** -2.0, [self.answerers, len(table.benchmarkers), questions])
+        # Each block also costs a square of the players, so it has at least that many episodes.
+        size = max(_BLOCK_EPISODES, self.players**2)
+        starts = sorted({0, *table.question[size::size].tolist()})
+        self.blocks = [QuestionBlock(table, start, stop) for start, stop in pairwise([*starts, questions])]
 
-    def evaluate(self, point: Values) -> tuple[float, Values]:
-        """The loss, and for each episode the chance that the model gives to the other outcome."""
-        difficulty = point[self.author] + point[self.players :]
-        margin = difficulty[self.table.question] - point[self.table.answerer]
-        margin *= self.sign
-        # Past 700 exp overflows; a trial step that far out is rejected on its loss anyway.
-        odds = np.exp(np.minimum(margin, 700.0, out=margin), out=margin)
-        total = odds + 1
-        odds /= total
-        return float(np.log(total, out=total).sum() + 0.5 * (self.precision * point) @ point), odds
+    def evaluate(self, point: Values) -> tuple[float, list[Values]]:
+        """The loss, and for each block's episodes the chance that the model gives to the other outcome."""
+        losses, upsets = zip(*(block.evaluate(point) for block in self.blocks), strict=True)
+        return float(sum(losses) + 0.5 * (self.precision * point) @ point), list(upsets)
 
-    def newton_step(self, point: Values, upset: Values) -> _Step:
-        table, players = self.table, self.players
-        residual = upset * self.sign
-        weight = 1 - upset
-        weight *= upset
-        question_residual = np.bincount(table.question, residual, self.questions)
-        question_weight = np.bincount(table.question, weight, self.questions)
-
-        slope = self.precision * point
-        slope[:players] += np.bincount(self.author, question_residual, players)
-        slope[:players] -= np.bincount(table.answerer, residual, players)
-        slope[players:] += question_residual
-
-        curvature = question_weight + self.precision[players:]
-        coupling = self._coupling(weight, question_weight)
-        eliminated = coupling / curvature
-        pairs = np.bincount(self.pair, weight, players * players).reshape(players, players)
-        pairs = pairs + pairs.T
-        reduced = np.diag(pairs.sum(axis=0) + self.precision[:players]) - pairs - eliminated @ coupling.T
-
+    def newton_step(self, point: Values, upsets: list[Values]) -> _Step:
+        players = self.players
+        slope, curvature = self.precision * point, self.precision.copy()
         # The last row and column hold the Lagrange multiplier that keeps sum(beta) at zero.
-        bordered = np.zeros((players + 1, players + 1))
-        bordered[:players, :players] = reduced
+        bordered, right_side = np.diag(np.append(self.precision[:players], 0)), np.zeros(players + 1)
         bordered[players, : self.answerers] = bordered[: self.answerers, players] = 1
-        right_side = np.zeros(players + 1)
-        right_side[:players] = eliminated @ slope[players:] - slope[:players]
-        player_step = np.linalg.solve(bordered, right_side)[:players]
-        direction = np.concatenate([player_step, -(slope[players:] + player_step @ coupling) / curvature])
-        return _Step(direction, float(-slope @ direction), curvature, bordered)
+        couplings = []
+        for block, upset in zip(self.blocks, upsets, strict=True):
+            own = block.derivatives(upset)
+            slope[:players] += own.player_slope
+            slope[block.deltas] += own.question_slope
+            curvature[block.deltas] += own.question_curvature
+            eliminated = own.coupling / curvature[block.deltas]
+            bordered[:players, :players] += own.player_hessian - eliminated @ own.coupling.T
+            right_side[:players] += eliminated @ slope[block.deltas]
+            couplings.append(own.coupling)
+        right_side[:players] -= slope[:players]
+
+        direction = np.empty_like(point)
+        direction[:players] = np.linalg.solve(bordered, right_side)[:players]
+        for block, coupling in zip(self.blocks, couplings, strict=True):
+            direction[block.deltas] = -(slope[block.deltas] + direction[:players] @ coupling) / curvature[block.deltas]
+        return _Step(direction, float(-slope @ direction), curvature[players:], bordered)
 
     def log_volume_ratio(self, step: _Step) -> float:
         """Half the log determinant of the Hessian over the prior's, on the plane sum(beta) = 0."""
@@ -152,22 +138,14 @@ class _Posterior:
         prior = np.log(self.precision[1:]).sum()
         return float(0.5 * (on_plane + np.log(step.question_curvature).sum() - prior))
 
-    def _coupling(self, weight: Values, question_weight: Values) -> Any:
-        """The Hessian's block of players by questions: sparse if most players met few of the questions."""
-        shape = (self.players, self.questions)
-        if self.dense:
-            block = np.bincount(self.cell, -weight, self.players * self.questions)
-            block[self.author_cell] = question_weight
-            return block.reshape(shape)
-        positions = np.divmod(np.concatenate([self.cell, self.author_cell]), self.questions)
-        return sparse.csr_array((np.concatenate([-weight, question_weight]), positions), shape=shape)
 
-
-def _descend(posterior: _Posterior, point: Values, loss: float, direction: Values) -> tuple[Values, float, Values]:
+def _descend(
+    posterior: _Posterior, point: Values, loss: float, direction: Values
+) -> tuple[Values, float, list[Values]]:
     """Halves the step until the loss does not rise: far from the mode a full one can overshoot."""
     while True:
         trial = point + direction
-        trial_loss, upset = posterior.evaluate(trial)
+        trial_loss, upsets = posterior.evaluate(trial)
         if trial_loss <= loss + _ROUNDING * (1 + loss):
-            return trial, trial_loss, upset
+            return trial, trial_loss, upsets
         direction = direction / 2

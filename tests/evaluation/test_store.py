@@ -3,10 +3,9 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 import uuid
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import fsspec
 import pytest
@@ -20,6 +19,7 @@ from peerbench_chain.evaluation.store import (
     open_store,
 )
 from peerbench_chain.protocol.errors import InputError
+from tests.support.loopback import Server, running
 
 DATA = b"a bundle"
 ADDRESS = hashlib.sha256(DATA).digest()
@@ -144,17 +144,13 @@ def test_a_web_server_in_trouble_is_told_from_a_missing_file(tmp_path):
             return self.send_error(503) if failing.hex() in self.path else super().send_head()
 
     open_store(tmp_path).put(DATA)
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            store = open_store(f"http://127.0.0.1:{server.server_port}", create=False)
-            assert store.get(ADDRESS) == DATA
-            with pytest.raises(UnavailableError):
-                store.get(b"\x01" * 32)
-            with pytest.raises(StoreDownError):
-                store.get(failing)
-        finally:
-            server.shutdown()
+    with running(Server(("127.0.0.1", 0), partial(Handler, directory=tmp_path))) as server:
+        store = open_store(f"http://127.0.0.1:{server.server_port}", create=False)
+        assert store.get(ADDRESS) == DATA
+        with pytest.raises(UnavailableError):
+            store.get(b"\x01" * 32)
+        with pytest.raises(StoreDownError):
+            store.get(failing)
 
 
 def test_processes_share_a_folder_and_peers_can_read_it(tmp_path):

@@ -1,9 +1,19 @@
 """Web servers on loopback, for tests."""
 
 import json
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, request, client_address):
+        # Clients hang up on purpose, in tests of time-outs and size limits.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
 
 @contextmanager
@@ -47,9 +57,6 @@ def serving(respond):
 
         def log_message(self, *_):
             pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 64
 
     with running(Server(("127.0.0.1", 0), Handler)) as server:
         yield f"http://127.0.0.1:{server.server_port}"

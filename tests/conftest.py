@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 from peerbench_chain.cli.main import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SLOW_FILES = {"test_docs.py", "test_engines.py", "test_rounds.py", "test_studies.py"}
 
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=50, derandomize=True, **_common)
@@ -15,6 +16,11 @@ settings.register_profile(
     "mutation", settings.get_profile("quick"), phases=[Phase.generate], report_multiple_bugs=False
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_modifyitems(items):
+    # Slow files go first, so that no process is left to finish one while the others idle.
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
 
 
 def need(present, what):

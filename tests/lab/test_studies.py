@@ -180,6 +180,9 @@ def test_an_attack_finds_the_cheat_that_a_rule_leaves_profitable_on_fresh_seeds(
     outcomes = [json.loads(line) for line in (tmp_path / "out/outcomes.jsonl").read_text().splitlines()]
     assert len(outcomes) == len({one["key"] for one in outcomes}) == none["runs"] + graduated["runs"] <= 180
     assert pbchain(*command)[1] == out
+    table = pbchain(*(word for word in command if word != "--json"))[1]
+    row = next(line for line in table.splitlines() if line.startswith("fabricator"))
+    assert str(none["strategies"][0]["seeds"]) in row.split()
 
 
 def test_the_smallest_budget_still_gives_a_verdict_and_a_coalition_keeps_the_fields_size(pbchain, file, tmp_path):

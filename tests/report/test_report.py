@@ -108,7 +108,10 @@ def test_a_sweep_has_payoffs_heat_maps_and_detection(show, pbchain, tmp_path):
         8,
     ]
     pbchain("attack", tmp_path / "s.toml", "--budget", 20, "--workers", 1, "--out", tmp_path / "attack")
-    assert "Best deviation" in show(tmp_path / "attack").inner_text("main")
+    page = show(tmp_path / "attack")
+    assert "Best deviation" in page.inner_text("main")
+    rows = json.loads((tmp_path / "attack/attack.json").read_text())["rules"][0]["strategies"]
+    assert page.locator("tbody td:nth-last-child(2)").all_inner_texts() == [str(row["seeds"]) for row in rows]
 
 
 def test_a_game_has_ratings_a_win_matrix_and_escalations(show, pbchain, tmp_path):

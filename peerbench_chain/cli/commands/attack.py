@@ -69,13 +69,14 @@ def _print_verdict(verdict: dict[str, Any]) -> None:
 
     print_table(
         " ".join([f"Rule {verdict['rule']}", spelled(verdict["point"])]).strip(),
-        ["strategy", "keys", "gain (ether)", "95% interval", "least bribe"],
+        ["strategy", "best keys", "gain (ether)", "95% interval", "seeds", "least bribe, any keys"],
         (
             [
                 row["strategy"],
                 spelled(row["params"]),
                 row["gain"],
                 interval(row["low"], row["high"]),
+                row["seeds"],
                 row["min_bribe"],
             ]
             for row in verdict["strategies"]

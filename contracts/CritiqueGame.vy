@@ -10,7 +10,7 @@ from . import Court
 from . import Ledger
 from .interfaces import IJudgePool
 from .modules import commitments
-from .modules import contests
+from .modules import critique
 from .modules import draws
 from .modules import limits
 from .modules import critique_clock
@@ -50,7 +50,7 @@ event QuestionCommitted:
 
 event QuestionAsked:
     question: indexed(uint256)
-    text: String[contests.MAX_TEXT_BYTES]
+    text: String[critique.MAX_TEXT_BYTES]
 
 
 event AnswerSealed:
@@ -60,14 +60,14 @@ event AnswerSealed:
 
 event KeyOpened:
     question: indexed(uint256)
-    text: String[contests.MAX_TEXT_BYTES]
+    text: String[critique.MAX_TEXT_BYTES]
 
 
 event AnswerOpened:
     question: indexed(uint256)
     answerer: address
     status: uint256
-    text: String[contests.MAX_TEXT_BYTES]
+    text: String[critique.MAX_TEXT_BYTES]
 
 
 event CritiqueFiled:
@@ -76,23 +76,23 @@ event CritiqueFiled:
     kind: uint256
     start: uint256
     end: uint256
-    argument: String[contests.MAX_ARGUMENT_BYTES]
+    argument: String[critique.MAX_ARGUMENT_BYTES]
 
 
 event Replied:
     claim: indexed(uint256)
-    text: String[contests.MAX_ARGUMENT_BYTES]
+    text: String[critique.MAX_ARGUMENT_BYTES]
 
 
 # A question's text is filed like an answer, under a seat that nobody has. Its key is its author's answer.
-THE_QUESTION: constant(uint256) = contests.MAX_PLAYERS
+THE_QUESTION: constant(uint256) = critique.MAX_PLAYERS
 
 COURT: immutable(Court.__interface__)
 
 # Questions are numbered from 1 across all legs. This leg's are those after `earlier_questions`.
 question_count: public(uint256)
 earlier_questions: public(uint256)
-questions: public(HashMap[uint256, contests.Question])
+questions: public(HashMap[uint256, critique.Question])
 # 0 for a leg without claims.
 docket: public(uint256)
 
@@ -125,14 +125,14 @@ def commit_question(topic: uint256, question_seal: bytes32, key_seal: bytes32) -
     @notice A player commits to a question and its own answer, once for each topic and leg.
     @return The question's number.
     """
-    seat: uint256 = critique_clock._moves_in(contests.COMMIT)
+    seat: uint256 = critique_clock._moves_in(critique.COMMIT)
     assert topic < critique_clock.topic_count, "critique: unknown topic"
     assert self.last_asked[msg.sender][topic] != critique_clock.leg, "critique: attempt already made"
     self.last_asked[msg.sender][topic] = critique_clock.leg
     self.question_count += 1
     question: uint256 = self.question_count
-    self.questions[question] = contests.Question(
-        author=seat, leg=critique_clock.leg, stage=contests.COMMITTED, statuses=0
+    self.questions[question] = critique.Question(
+        author=seat, leg=critique_clock.leg, stage=critique.COMMITTED, statuses=0
     )
     self.texts[question][THE_QUESTION] = question_seal
     self.texts[question][seat] = key_seal
@@ -141,11 +141,11 @@ def commit_question(topic: uint256, question_seal: bytes32, key_seal: bytes32) -
 
 
 @external
-def ask(question: uint256, salt: bytes32, text: String[contests.MAX_TEXT_BYTES]):
+def ask(question: uint256, salt: bytes32, text: String[critique.MAX_TEXT_BYTES]):
     """
     @notice The author opens its question.
     """
-    self._advance(question, critique_clock._moves_in(contests.ASK), contests.COMMITTED)
+    self._advance(question, critique_clock._moves_in(critique.ASK), critique.COMMITTED)
     self._open(question, THE_QUESTION, commitments.QUESTION, 0, salt, keccak256(text), len(text))
     log QuestionAsked(question=question, text=text)
 
@@ -155,40 +155,40 @@ def seal_answer(question: uint256, seal: bytes32):
     """
     @notice Any other player commits to a status and a text, once.
     """
-    seat: uint256 = critique_clock._moves_in(contests.ANSWER)
-    asked: contests.Question = self._current(question, contests.ASKED)
+    seat: uint256 = critique_clock._moves_in(critique.ANSWER)
+    asked: critique.Question = self._current(question, critique.ASKED)
     assert seat != asked.author, "critique: own question"
-    assert contests._status(asked, seat) == 0, "critique: answer already sealed"
-    self.questions[question].statuses |= contests.SEALED << (4 * seat)
+    assert critique._status(asked, seat) == 0, "critique: answer already sealed"
+    self.questions[question].statuses |= critique.SEALED << (4 * seat)
     self.texts[question][seat] = seal
     log AnswerSealed(question=question, answerer=msg.sender)
 
 
 @external
-def open_key(question: uint256, salt: bytes32, text: String[contests.MAX_TEXT_BYTES]):
+def open_key(question: uint256, salt: bytes32, text: String[critique.MAX_TEXT_BYTES]):
     """
     @notice The author opens its own answer: before any other is opened, so it cannot back out of a defeat.
     """
-    seat: uint256 = critique_clock._moves_in(contests.KEY)
-    self._advance(question, seat, contests.ASKED)
+    seat: uint256 = critique_clock._moves_in(critique.KEY)
+    self._advance(question, seat, critique.ASKED)
     self._open(question, seat, commitments.KEY, 0, salt, keccak256(text), len(text))
     log KeyOpened(question=question, text=text)
 
 
 @external
-def open_answer(question: uint256, status: uint256, salt: bytes32, text: String[contests.MAX_TEXT_BYTES]):
+def open_answer(question: uint256, status: uint256, salt: bytes32, text: String[critique.MAX_TEXT_BYTES]):
     """
     @notice An answerer opens its answer. `status` is 1 answered, 2 failed, or 3 if it will claim ill-posedness.
     """
-    seat: uint256 = critique_clock._moves_in(contests.REVEAL)
-    asked: contests.Question = self._current(question, contests.KEYED)
-    assert contests._status(asked, seat) == contests.SEALED, "critique: no sealed answer"
-    assert status in [contests.ANSWERED, contests.FAILED, contests.OBJECTED], "critique: unknown status"
+    seat: uint256 = critique_clock._moves_in(critique.REVEAL)
+    asked: critique.Question = self._current(question, critique.KEYED)
+    assert critique._status(asked, seat) == critique.SEALED, "critique: no sealed answer"
+    assert status in [critique.ANSWERED, critique.FAILED, critique.OBJECTED], "critique: unknown status"
     # An empty answer has no span to attack, so it could never lose.
-    assert status != contests.ANSWERED or len(text) > 0, "critique: empty answer"
+    assert status != critique.ANSWERED or len(text) > 0, "critique: empty answer"
     content: bytes32 = keccak256(abi_encode(status, keccak256(text)))
     self._open(question, seat, commitments.ANSWER, question, salt, content, len(text))
-    self.questions[question].statuses ^= (contests.SEALED ^ status) << (4 * seat)
+    self.questions[question].statuses ^= (critique.SEALED ^ status) << (4 * seat)
     log AnswerOpened(question=question, answerer=msg.sender, status=status, text=text)
 
 
@@ -200,36 +200,36 @@ def file_claim(
     defender: address,
     start: uint256,
     end: uint256,
-    argument: String[contests.MAX_ARGUMENT_BYTES],
+    argument: String[critique.MAX_ARGUMENT_BYTES],
 ) -> uint256:
     """
     @notice A player, sending the claim bond, attacks bytes `start` to `end` of a text. Kind 1 (gate) attacks the
             author's own answer, 2 (ill-posed) the question, and 3 (error), for the author only, the defender's answer.
     @return The claim's number in the court.
     """
-    seat: uint256 = critique_clock._moves_in(contests.CLAIM)
-    asked: contests.Question = self._current(question, contests.KEYED)
+    seat: uint256 = critique_clock._moves_in(critique.CLAIM)
+    asked: critique.Question = self._current(question, critique.KEYED)
     against: uint256 = critique_clock._seat_of(defender)
-    if kind == contests.ERROR:
+    if kind == critique.ERROR:
         assert seat == asked.author, "critique: not the benchmarker"
-        assert contests._status(asked, against) == contests.ANSWERED, "critique: no answer to attack"
+        assert critique._status(asked, against) == critique.ANSWERED, "critique: no answer to attack"
     else:
         assert against == asked.author and seat != against, "critique: wrong parties"
-        assert kind == contests.GATE or (
-            kind == contests.ILL_POSED and contests._status(asked, seat) == contests.OBJECTED
+        assert kind == critique.GATE or (
+            kind == critique.ILL_POSED and critique._status(asked, seat) == critique.OBJECTED
         ), "critique: no standing"
-    length: uint256 = convert(self.texts[question][THE_QUESTION if kind == contests.ILL_POSED else against], uint256)
+    length: uint256 = convert(self.texts[question][THE_QUESTION if kind == critique.ILL_POSED else against], uint256)
     assert start < end and end <= length, "critique: span outside the text"
     assert end - start <= critique_clock.rules.excerpt_bytes, "critique: span too long"
     assert len(argument) <= critique_clock.rules.argument_bytes, "critique: argument too long"
-    subject: uint256 = contests._subject(question, against, seat)
+    subject: uint256 = critique._subject(question, against, seat)
     made: uint256 = self.claim_counts[subject][kind]
     assert made < critique_clock.rules.claims, "critique: no claims left"
     self.claim_counts[subject][kind] = made + 1
 
     if self.docket == 0:
         self._open_docket()
-    charge: uint256 = kind * contests.MAX_CLAIMS + made
+    charge: uint256 = kind * critique.MAX_CLAIMS + made
     claim: uint256 = extcall COURT.file(self.docket, subject, charge, defender, msg.sender, msg.sender, value=msg.value)
     self.may_reply[claim] = defender
     log CritiqueFiled(claim=claim, question=question, kind=kind, start=start, end=end, argument=argument)
@@ -237,11 +237,11 @@ def file_claim(
 
 
 @external
-def reply(claim: uint256, text: String[contests.MAX_ARGUMENT_BYTES]):
+def reply(claim: uint256, text: String[critique.MAX_ARGUMENT_BYTES]):
     """
     @notice The defender answers a claim of this leg, once.
     """
-    critique_clock._moves_in(contests.REPLY)
+    critique_clock._moves_in(critique.REPLY)
     filed: Court.Claim = staticcall COURT.claims(claim)
     assert self.may_reply[claim] == msg.sender and filed.docket == self.docket, "critique: no right of reply"
     assert len(text) <= critique_clock.rules.argument_bytes, "critique: reply too long"
@@ -286,7 +286,7 @@ def _open(
 def _open_docket():
     ends: uint256[verdicts.STEPS] = empty(uint256[verdicts.STEPS])
     for step: uint256 in range(verdicts.STEPS):
-        ends[step] = critique_clock.starts[contests.VOTE + step]
+        ends[step] = critique_clock.starts[critique.VOTE + step]
     docket: verdicts.Docket = verdicts._docket(
         Ledger.CRITIQUE, critique_clock.game, self, critique_clock.arbiter, critique_clock.terms, ends
     )
@@ -295,8 +295,8 @@ def _open_docket():
 
 @internal
 @view
-def _current(question: uint256, stage: uint256) -> contests.Question:
-    asked: contests.Question = self.questions[question]
+def _current(question: uint256, stage: uint256) -> critique.Question:
+    asked: critique.Question = self.questions[question]
     assert asked.leg == critique_clock.leg, "critique: question of another leg"
     assert asked.stage == stage, "critique: step out of turn"
     return asked

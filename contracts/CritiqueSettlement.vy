@@ -9,7 +9,7 @@
 from . import Court
 from . import CritiqueGame
 from . import Ledger
-from .modules import contests
+from .modules import critique
 from .modules import hook_calls
 from .modules import hooks
 from .modules import offences
@@ -80,8 +80,8 @@ def settle(max_steps: uint256) -> bool:
     @return Whether the leg is now settled.
     """
     assert staticcall GAME.is_leg_open(), "critique: no open leg"
-    assert block.timestamp >= staticcall GAME.starts(contests.PHASES), "critique: leg not over"
-    rules: contests.Rules = staticcall GAME.rules()
+    assert block.timestamp >= staticcall GAME.starts(critique.PHASES), "critique: leg not over"
+    rules: critique.Rules = staticcall GAME.rules()
     ends_game: bool = staticcall GAME.attempt() == rules.attempts
     docket: uint256 = staticcall GAME.docket()
     earlier: uint256 = staticcall GAME.earlier_questions()
@@ -126,7 +126,7 @@ def _hear(docket: uint256):
     if outcome.verdict == verdicts.REJECTED:
         return
     is_upheld: bool = outcome.verdict == verdicts.UPHELD
-    if outcome.charge // contests.MAX_CLAIMS == contests.ERROR:
+    if outcome.charge // critique.MAX_CLAIMS == critique.ERROR:
         defender: uint256 = 1 << ((outcome.subject >> 8) % 256)
         if is_upheld:
             self.findings[question].refuted |= defender
@@ -141,22 +141,22 @@ def _hear(docket: uint256):
 # Duties lapse with a question that is void or never fully opened.
 @internal
 def _decide(question: uint256, seats: uint256):
-    asked: contests.Question = staticcall GAME.questions(question)
+    asked: critique.Question = staticcall GAME.questions(question)
     found: Findings = self.findings[question]
-    stands: bool = asked.stage == contests.KEYED and not found.is_void
+    stands: bool = asked.stage == critique.KEYED and not found.is_void
     log QuestionDecided(question=question, stands=stands)
-    if asked.stage != contests.KEYED:
+    if asked.stage != critique.KEYED:
         self.missed[0] |= 1 << asked.author
     if not stands:
         return
     self.missed[1] |= found.absent
     dropped: uint256 = found.dropped | (found.doubted & ~found.refuted)
     author: rounds.Seat = staticcall GAME.seats(asked.author)
-    for seat: uint256 in range(seats, bound=contests.MAX_PLAYERS):
+    for seat: uint256 in range(seats, bound=critique.MAX_PLAYERS):
         if seat == asked.author:
             continue
-        status: uint256 = contests._status(asked, seat)
-        if status in [0, contests.SEALED]:
+        status: uint256 = critique._status(asked, seat)
+        if status in [0, critique.SEALED]:
             self.missed[0] |= 1 << seat
         # A question that nobody took up shows nothing about anyone.
         if asked.statuses != 0 and not offences._includes(dropped, seat):
@@ -165,7 +165,7 @@ def _decide(question: uint256, seats: uint256):
                 question=question,
                 benchmarker=author.account,
                 answerer=answerer.account,
-                answerer_won=status == contests.ANSWERED and not offences._includes(found.refuted, seat),
+                answerer_won=status == critique.ANSWERED and not offences._includes(found.refuted, seat),
             )
 
 
@@ -181,7 +181,7 @@ def _charge(number: uint256, seats: uint256):
             account=seat.account, game=Ledger.CRITIQUE, round=game, subject=0
         )
         case: hooks.Case = penalties._case(LEDGER, offender, DUTIES[duty], seat.stake, reputations)
-        for other: uint256 in range(seats, bound=contests.MAX_PLAYERS):
+        for other: uint256 in range(seats, bound=critique.MAX_PLAYERS):
             peer: rounds.Seat = staticcall GAME.seats(other)
             case.total_stake += peer.stake
             case.faulty_stake += peer.stake if offences._includes(self.missed[duty], other) else 0
@@ -214,6 +214,6 @@ def _pay(account: address, amount: uint256, reason: String[32]):
 @view
 def _clean_seats(seats: uint256) -> uint256:
     clean: uint256 = 0
-    for seat: uint256 in range(seats, bound=contests.MAX_PLAYERS):
+    for seat: uint256 in range(seats, bound=critique.MAX_PLAYERS):
         clean += convert(not offences._includes(self.missed[0] | self.missed[1], seat), uint256)
     return clean

@@ -49,14 +49,13 @@ _FIRST_TESTS = {
     "Court": "court",
     "verdicts": "court",
     "cells": "decoys",
-    "contests": "contests",
     "forfeits": "provider_bonds",
     "witnesses": "witnesses",
     **dict.fromkeys(("Charter", "options"), "charter"),
     **dict.fromkeys(("DrandBeacon", "HashChainBeacon"), "beacons"),
     **dict.fromkeys(("graduated", "paper", "correlated", "flat", "penalties"), "settlement"),
     **dict.fromkeys(("hooked", "hook_calls", "graduated_prices", "yuma", "kleros", "peer_prediction"), "hooks"),
-    **dict.fromkeys(("CritiqueGame", "CritiqueSettlement", "critique_clock"), "critique_game"),
+    **dict.fromkeys(("CritiqueGame", "CritiqueSettlement", "critique", "critique_clock"), "critique_game"),
     **dict.fromkeys(("Settlement", "consensus", "findings", "reputation", "offences"), "settlement"),
 }
 _TESTS = (

@@ -6,15 +6,15 @@
 from .. import Charter
 from .. import Ledger
 from ..interfaces import IBeacon
-from . import contests
+from . import critique
 from . import limits
 from . import rounds
 
 
 event GameOpened:
     game: indexed(uint256)
-    rules: contests.Rules
-    topics: DynArray[String[limits.MAX_NAME_BYTES], contests.MAX_TOPICS]
+    rules: critique.Rules
+    topics: DynArray[String[limits.MAX_NAME_BYTES], critique.MAX_TOPICS]
     joining_ends: uint256
 
 
@@ -29,7 +29,7 @@ event LegOpened:
     leg: indexed(uint256)
     game: uint256
     attempt: uint256
-    starts: uint256[contests.PHASES + 1]
+    starts: uint256[critique.PHASES + 1]
     pulse: uint256
 
 
@@ -45,7 +45,7 @@ SETTLEMENT: immutable(address)
 
 game: public(uint256)
 is_open: public(bool)
-rules: public(contests.Rules)
+rules: public(critique.Rules)
 terms: public(rounds.Terms)
 rule: public(address)
 rule_features: public(uint256)  # as in hook_calls.vy
@@ -53,13 +53,13 @@ arbiter: public(address)
 topic_count: uint256
 joining_ends: public(uint256)
 seat_count: public(uint256)
-seats: public(rounds.Seat[contests.MAX_PLAYERS])
+seats: public(rounds.Seat[critique.MAX_PLAYERS])
 
 # Legs are numbered from 1 across all games.
 leg: public(uint256)
 attempt: public(uint256)
 is_leg_open: public(bool)
-starts: public(uint256[contests.PHASES + 1])
+starts: public(uint256[critique.PHASES + 1])
 pulse: uint256
 randomness: bytes32
 
@@ -77,20 +77,20 @@ def __init__(ledger: address, charter: address, beacon: address, settlement: add
 
 
 @external
-def open_game(rules: contests.Rules, topics: DynArray[String[limits.MAX_NAME_BYTES], contests.MAX_TOPICS]):
+def open_game(rules: critique.Rules, topics: DynArray[String[limits.MAX_NAME_BYTES], critique.MAX_TOPICS]):
     """
     @notice Governor only. Opens a game for joining, under the Charter's present terms, rule and arbiter.
     """
     assert msg.sender == staticcall CHARTER.governor(), "critique: not the governor"
     assert not self.is_open, "critique: game not settled"
     assert len(topics) > 0, "critique: no topics"
-    assert rules.attempts >= 1 and rules.attempts <= contests.MAX_ATTEMPTS, "critique: attempts out of range"
-    assert rules.claims >= 1 and rules.claims <= contests.MAX_CLAIMS, "critique: claims out of range"
+    assert rules.attempts >= 1 and rules.attempts <= critique.MAX_ATTEMPTS, "critique: attempts out of range"
+    assert rules.claims >= 1 and rules.claims <= critique.MAX_CLAIMS, "critique: claims out of range"
     assert rules.joining_seconds <= limits.MAX_PHASE_SECONDS, "critique: joining too long"
     for duration: uint256 in rules.durations:
         assert duration >= 2 and duration <= limits.MAX_PHASE_SECONDS, "critique: phase length out of range"
     self.terms = staticcall CHARTER.terms()
-    assert self.terms.beacon_margin < rules.durations[contests.VOTE] // 2, "critique: beacon margin too long"
+    assert self.terms.beacon_margin < rules.durations[critique.VOTE] // 2, "critique: beacon margin too long"
 
     self.game += 1
     self.is_open = True
@@ -115,7 +115,7 @@ def join(model: String[limits.MAX_NAME_BYTES]):
     assert self.places[game][msg.sender] == 0, "critique: already joined"
     assert staticcall CHARTER.may_speak_for(msg.sender, model), "critique: not the model's speaker"
     assert not self.is_model_taken[game][keccak256(model)], "critique: model taken"
-    assert self.seat_count < contests.MAX_PLAYERS, "critique: no seat left"
+    assert self.seat_count < critique.MAX_PLAYERS, "critique: no seat left"
     seat: rounds.Seat = extcall LEDGER.engage(msg.sender, Ledger.CRITIQUE, game, self.terms.min_stake)
     self.seats[self.seat_count] = seat
     self.seat_count += 1
@@ -129,9 +129,9 @@ def relay_pulse(proof: Bytes[128]):
     """
     @notice Anyone. Brings the pulse that draws this leg's panels, in the first half of the vote phase.
     """
-    start: uint256 = self.starts[contests.VOTE]
+    start: uint256 = self.starts[critique.VOTE]
     assert block.timestamp >= start, "critique: too early for the pulse"
-    assert 2 * block.timestamp < start + self.starts[contests.VOTE + 1], "critique: too late for the pulse"
+    assert 2 * block.timestamp < start + self.starts[critique.VOTE + 1], "critique: too late for the pulse"
     assert self.randomness == empty(bytes32), "critique: pulse already relayed"
     self.randomness = extcall BEACON.reveal(self.pulse, proof)
     log LegPulseRelayed(leg=self.leg, randomness=self.randomness)
@@ -162,13 +162,13 @@ def _open_leg():
     assert not self.is_leg_open, "critique: leg not settled"
     assert block.timestamp >= self.joining_ends, "critique: still joining"
     self.starts[0] = block.timestamp
-    for phase: uint256 in range(contests.PHASES):
+    for phase: uint256 in range(critique.PHASES):
         self.starts[phase + 1] = self.starts[phase] + self.rules.durations[phase]
     self.leg += 1
     self.attempt += 1
     self.is_leg_open = True
     self.randomness = empty(bytes32)
-    protected: uint256 = self.starts[contests.VOTE] + self.terms.beacon_margin
+    protected: uint256 = self.starts[critique.VOTE] + self.terms.beacon_margin
     self.pulse = staticcall BEACON.pulse_after(protected, Ledger.CRITIQUE, self.leg)
     log LegOpened(leg=self.leg, game=self.game, attempt=self.attempt, starts=self.starts, pulse=self.pulse)
 

@@ -1,4 +1,4 @@
-"""The game's terms and caps, numbered as in contracts/modules/contests.vy."""
+"""The game's terms and caps, numbered as in contracts/modules/critique.vy."""
 
 from collections.abc import Sequence
 from enum import IntEnum

@@ -22,7 +22,7 @@ def test_every_contract_deploys_within_the_size_limit():
     assert max(bundled(str(path.relative_to(CONTRACTS).with_suffix(""))).runtime_size for path in paths) <= 24_576
 
 
-@pytest.mark.parametrize(("module", "mirror"), [("limits", limits), ("contests", vocabulary)])
+@pytest.mark.parametrize(("module", "mirror"), [("limits", limits), ("critique", vocabulary)])
 def test_the_caps_in_python_are_the_contracts(module, mirror):
     source = (CONTRACTS / "modules" / f"{module}.vy").read_text()
     caps = {

@@ -114,10 +114,14 @@ def _optimising_once() -> Iterator[None]:
 
 
 def _runtime_size(bytecode: bytes) -> int:
-    """From the metadata that Vyper appends, since asking for the runtime code would assemble it a second time."""
+    """From the metadata that Vyper appends, since asking for the runtime code would assemble it a second time.
+
+    Immutables are deployed after the code, so they count towards its limit.
+    """
     import cbor2
 
-    return int(cbor2.loads(bytecode[-int.from_bytes(bytecode[-2:]) : -2])[1])
+    _, code, _, immutables, _ = cbor2.loads(bytecode[-int.from_bytes(bytecode[-2:]) : -2])
+    return int(code + immutables)
 
 
 def _hash_of(path: Path) -> str:

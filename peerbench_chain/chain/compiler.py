@@ -18,7 +18,7 @@ from peerbench_chain.chain.artifacts import Artifact, read_artifact, run_compile
 from peerbench_chain.protocol.bundled import COMPILED, CONTRACTS
 from peerbench_chain.protocol.hashing import sha256
 
-_CACHE_KIND = "vyper-0.4.3-1"
+_CACHE_KIND = "vyper-0.4.3-2"
 # The cache folder may be read-only, so what other processes compiled for this one is kept here too.
 _compiled_together: dict[Path, Artifact] = {}
 

@@ -68,3 +68,11 @@ def test_the_bytecode_is_what_vyper_gives_without_our_short_cut(monkeypatch):
     monkeypatch.setattr(artifacts, "_optimising_once", nullcontext)
     assert "Settlement.vy" in ours
     assert {path.name: run_compiler(path).code_hash for path in paths} == ours
+
+
+def test_a_contracts_size_counts_its_immutables_as_the_chain_does(tmp_path):
+    (tmp_path / "wide.vy").write_text(
+        "WORDS: public(immutable(uint256[767]))\n\n@deploy\ndef __init__():\n    WORDS = empty(uint256[767])\n"
+    )
+    with pytest.raises(InputError, match=r"compiles to 24,\d{3} bytes, over the limit of 24,576"):
+        run_compiler(tmp_path / "wide.vy")

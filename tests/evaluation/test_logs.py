@@ -8,6 +8,7 @@ import pytest
 from peerbench_chain import InputError, Item, Scenario
 from peerbench_chain.evaluation.files import FieldNames, inspect_logs, load_items
 from peerbench_chain.evaluation.files.archives import zipfile
+from peerbench_chain.evaluation.sandbox.interpreter import load_interpreter
 from tests.support.scenarios import quickly
 
 HEADER = {"version": 2, "status": "success", "eval": {"task": "numbers", "model": "lab/small"}}
@@ -226,6 +227,8 @@ MBPP = {"prompt": "Write double.", "test_list": ["assert double(pi) == tau"], "t
 
 @pytest.mark.parametrize(("factor", "points"), [("2", 1), ("3", 0)])
 def test_a_log_of_a_coding_task_brings_its_tests(saved, grade, factor, points):
+    # On a fresh machine the first use prints a notice, which is no warning about the log.
+    load_interpreter()
     body, solved = BODY.replace("2", factor), HUMANEVAL | {"canonical_solution": BODY}
     logs = [
         as_document([sample(1, body, input=f"Complete this.\n{PROMPT}", target=BODY, metadata=HUMANEVAL)]),

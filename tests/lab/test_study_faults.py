@@ -4,11 +4,14 @@ import json
 import shutil
 import signal
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from peerbench_chain import Honest, InputError
+from peerbench_chain.lab.studies import pools
+from peerbench_chain.protocol.errors import RunError
 from tests.support.processes import BIN, ROOT, started, wait_for
 from tests.support.scenarios import SCENARIO_FILE, quickly, scenario
 
@@ -55,6 +58,19 @@ def test_a_looping_sweep_holds_its_folder_until_one_ctrl_c_ends_it_and_its_worke
     assert len(children) >= workers
     wait_for(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in children), 30)
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_a_long_wait_wakes_each_second_for_ctrl_c_and_warns_each_minute(monkeypatch, caplog):
+    waits = []
+
+    def wait(running, timeout, return_when):
+        waits.append(timeout)
+        raise TimeoutError
+
+    monkeypatch.setattr(pools, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
+    with pytest.raises(RunError, match="No run finished in 180 seconds"):
+        pools._first_done(wait, set(), 180)
+    assert (max(waits), [one.message.split()[5] for one in caplog.records]) == (1, ["60", "120"])
 
 
 def test_a_time_limit_ends_a_sweep_that_loops(pbchain, tmp_path):

@@ -35,6 +35,8 @@ _MAX_WORKERS = 1024
 _QUEUED_PER_WORKER = 4
 _CONNECT_SECONDS = 15
 _QUIET_SECONDS = 60
+# A Ctrl-C that the system hands to another thread is noticed only when the main one wakes.
+_WAKE_SECONDS = 1
 _STANDARD_ERROR = 2
 _RESUME = "Finished runs are kept: the same command does the rest."
 
@@ -128,13 +130,14 @@ def _as_they_come(
 
 
 def _first_done(wait: Callable[..., Any], running: set[Any], time_limit: float) -> set[Any]:
-    start = time.monotonic()
+    start = warned_at = time.monotonic()
     while (left := start + time_limit - time.monotonic()) > 0:
         # When the time is up, Dask's `wait` raises and the standard library's returns nothing.
         with suppress(TimeoutError):
-            if done := wait(running, timeout=min(left, _QUIET_SECONDS), return_when="FIRST_COMPLETED").done:
+            if done := wait(running, timeout=min(left, _WAKE_SECONDS), return_when="FIRST_COMPLETED").done:
                 return set(done)
-        if left > _QUIET_SECONDS:
+        if left > _WAKE_SECONDS and time.monotonic() - warned_at >= _QUIET_SECONDS:
+            warned_at = time.monotonic()
             logging.getLogger(__name__).warning(
                 f"No run has finished for {time.monotonic() - start:.0f} seconds. If a strategy loops, press Ctrl-C."
             )

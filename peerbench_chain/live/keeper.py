@@ -11,12 +11,15 @@ from peerbench_chain.live.duty_labels import is_anything_owed
 from peerbench_chain.live.relay import Relays
 from peerbench_chain.live.session import Session
 from peerbench_chain.protocol.messages import Call
-from peerbench_chain.protocol.vocabulary import PULSE_PHASES, Phase
+from peerbench_chain.protocol.vocabulary import PULSE_PHASES, Game, Phase
+from peerbench_chain.state.history import History
 from peerbench_chain.state.records import Round
 
 ProofSource = Callable[[int, int], bytes | None]
 """From a pulse's number and the chain's time to its proof, or None if it is not out yet."""
 
+# A slashed validator tops up as the next round opens. One that never does must not hold every round for long.
+_TOP_UP_SECONDS = 15
 _log = logging.getLogger(__name__)
 
 
@@ -58,8 +61,14 @@ class Keeper:
         network = session.manifest.network
         if network and keeper.due(round, session.now, lambda pulse: b""):
             session.engine.set_time(network.time_of(round.pulses[PULSE_PHASES.index(round.phase_at(now))]))
-        elif waited >= patience or not is_anything_owed(session.history, round, now):
+        elif waited >= patience or not _is_anyone_awaited(session.history, round, now, waited):
             session.engine.set_time(round.window_at(now).stop)
+
+
+def _is_anyone_awaited(history: History, round: Round, now: int, waited: float) -> bool:
+    short = (one for one in history.ledger.validators.values() if one.stake < round.terms.min_stake)
+    may_top_up = round.phase_at(now) == Phase.COMMIT and any(one.may_sit(Game.EXAM, round.number) for one in short)
+    return (may_top_up and waited < _TOP_UP_SECONDS) or is_anything_owed(history, round, now)
 
 
 def has_settled(session: Session, last_round: int | None) -> bool:

@@ -5,6 +5,7 @@ import tomllib
 import pytest
 
 from peerbench_chain import InputError, Scenario
+from peerbench_chain.cli.commands.attack import _print_verdict
 from peerbench_chain.lab.scenario import document_of
 from peerbench_chain.lab.studies.attack import attack
 from peerbench_chain.lab.studies.deviations import AttackOptions
@@ -161,6 +162,16 @@ def test_a_deviation_that_changes_nothing_never_wins(file):
     (alone,) = attacked(SMALL, 20, strategies=(idle,)).rules
     assert (alone["verdict"], alone["provable"], alone["unprovable"]) == ("does not pay", None, None)
     assert "no best one" in sentences(alone)[0]
+
+
+def test_the_table_has_every_row_that_the_verdict_names(capsys):
+    (found,) = attacked(SMALL, 20, strategies=("fabricator",)).rules
+    best, *_ = found["strategies"]
+    _print_verdict(found | {"unprovable": best | {"params": {"fraction": 0.123}, "kind": "unprovable"}})
+    printed = capsys.readouterr().out
+    rows = [line for line in printed.splitlines() if line.startswith("fabricator [")]
+    assert ["fraction=0.123" in row for row in rows] == [False, True]
+    assert "Best that a rule can price: the best deviation, above." in printed
 
 
 def test_a_users_continuous_key_is_refined_between_its_listed_values(file):

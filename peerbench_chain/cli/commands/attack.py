@@ -1,5 +1,6 @@
 """`pbchain attack`"""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -77,8 +78,11 @@ def command(
 
 
 def _print_verdict(verdict: Mapping[str, Any]) -> None:
-    from peerbench_chain.lab.studies.wording import sentences, spelled
+    from peerbench_chain.lab.studies.attack import rows_of
+    from peerbench_chain.lab.studies.wording import named, sentences, spelled
 
+    rows = rows_of(verdict)
+    uses = Counter(row["label"] for row in rows)
     aims = [] if verdict["objective"] == "gain" else [verdict["objective"]]
     print_table(
         " ".join([f"Rule {verdict['rule']}", spelled(verdict["point"])]).strip(),
@@ -88,12 +92,12 @@ def _print_verdict(verdict: Mapping[str, Any]) -> None:
         ],
         (
             [
-                *(row["label"], row["kind"]),
+                *(named(row) if uses[row["label"]] > 1 else row["label"], row["kind"]),
                 *(cell for aim in aims for cell in (row[aim], interval(row[f"{aim}_low"], row[f"{aim}_high"]))),
                 *(row["gain"], interval(row["low"], row["high"]), row["verdict"], row["seeds"], row["caught"]),
                 _least_bribe(row),
             ]
-            for row in verdict["strategies"]
+            for row in rows
         ),
     )
     for line in [*sentences(verdict), ""]:

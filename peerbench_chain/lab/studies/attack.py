@@ -3,7 +3,7 @@
 import csv
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -163,11 +163,17 @@ def _under_outages(case: _Case, budget: int, run: RunJobs) -> list[Outcome]:
     return run([Job(f"{case.number} outages {seed}", table, seed, False) for seed in range(first, first + seeds)])
 
 
-def _flat_rows(verdict: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def rows_of(verdict: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The best row of each label, and then any other that the verdict names."""
     rows = list(verdict["strategies"])
     for role in _ROLES:
         if verdict[role] and verdict[role] not in rows:
             rows.append(verdict[role])
+    return rows
+
+
+def _flat_rows(verdict: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    rows = rows_of(verdict)
     point = {
         key: value if isinstance(value, str | int | float) else json.dumps(value)
         for key, value in verdict["point"].items()

@@ -14,6 +14,13 @@ def spelled(keys: Fields) -> str:
     return " ".join(f"{key}={_as_toml(value)}" for key, value in keys.items())
 
 
+def named(row: Fields) -> str:
+    """A deviation's label, with the keys that tell it from others of that label."""
+    name: str = row.get("label", row["strategy"])
+    keys = spelled(row["params"]) if name == row["strategy"] else f"{row['strategy']} {spelled(row['params'])}"
+    return f"{name} [{keys}]" if keys else name
+
+
 def bracket(low: float | None, high: float | None, form: str = "+z.4f") -> str:
     if low is None:
         return "(too few seeds for an interval)"
@@ -45,7 +52,7 @@ def sentences(verdict: Fields) -> list[str]:
     for key, title in (roles if "provable" in verdict else {"best_as_author": "Best as an author alone"}).items():
         if row := verdict[key]:
             is_best = (row["strategy"], row["params"]) == (verdict["strategy"], verdict["params"])
-            lines.append(f"{title}: {'the same.' if is_best else _finding(row, objective)}")
+            lines.append(f"{title}: {'the best deviation, above.' if is_best else _finding(row, objective)}")
     lines += [*_bribes(verdict), *_honesty(verdict)]
     if verdict["untried"]:
         lines.append(f"The budget left {verdict['untried']} deviations untried. Raise --budget.")
@@ -69,15 +76,12 @@ def _as_toml(value: object) -> object:
 
 
 def _finding(row: Fields, objective: str) -> str:
-    name = row.get("label", row["strategy"])
-    keys = spelled(row["params"]) if name == row["strategy"] else f"{row['strategy']} {spelled(row['params'])}"
     if row["low"] is None:
         reading = "too few runs to tell"
     else:
         word = verdict_word(row)
         reading = f"{row['low']:+z.4f} to {row['high']:+z.4f}: {'unclear' if word == 'unclear' else f'it {word}'}"
-    name += f" [{keys}]" if keys else ""
-    said = f"{name} gains {row['gain']:+z.4f} ether on {row['seeds']} fresh seeds ({reading})."
+    said = f"{named(row)} gains {row['gain']:+z.4f} ether on {row['seeds']} fresh seeds ({reading})."
     if objective != "gain":
         does = "It raises the lead by" if objective == "shift" else "Honest validators lose"
         said += f" {does} {row[objective]:+z.4f} {bracket(row[f'{objective}_low'], row[f'{objective}_high'])}."
@@ -98,7 +102,7 @@ def _bribes(verdict: Fields) -> list[str]:
         doubt = (
             "" if row["min_bribe_high"] is not None else " That is only an estimate: it may be that no bribe is enough."
         )
-        return f"{row['min_bribe']:z.4f} ether for each {unit} {interval}, by {row['label']}.{doubt}"
+        return f"{row['min_bribe']:z.4f} ether for each {unit} {interval}, by {named(row)}.{doubt}"
 
     lines = [f"Cheating for {favours} breaks even at a bribe of {least_bribe(verdict['cheapest'])} {assumed}"]
     if verdict["cheapest_provable"] not in (None, verdict["cheapest"]):

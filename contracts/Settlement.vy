@@ -1,9 +1,11 @@
 # pragma version ~=0.4.3
+# pragma optimize codesize
 """
 @title Settlement
 @license MIT
 @notice Turns a finished round into qualities, reputations, penalties and payments.
 @dev Fixed passes of small steps, so neither the batch size nor the caller changes anything.
+     It is optimised for size, which is close to the limit for deployed code.
 """
 
 from . import Claims
@@ -26,7 +28,7 @@ from .modules import rounds
 from .modules import verdicts
 
 initializes: findings
-initializes: forfeits
+initializes: forfeits[findings := findings]
 initializes: reputation
 initializes: penalties
 initializes: hooked[findings := findings, penalties := penalties, reputation := reputation]
@@ -39,6 +41,8 @@ struct Context:
     is_void: bool
     docket: uint256
     earlier_sets: uint256
+    set_count: uint256  # of this round
+    seat_count: uint256
     fees: uint256
     provider_bond: uint256
     has_decoys: bool
@@ -218,6 +222,8 @@ def _judge_set(set_id: uint256, context: Context):
     if convictions != 0:
         findings._void(header.author, convictions)
         self._queue(header.author, set_id)
+        if context.provider_bond > 0:
+            forfeits._note(EXAM, set_id, header.stream)
     is_rated: bool = quality != consensus.UNDEFINED
     if is_rated:
         reputation._add(header.author, reputation.QUALITY, quality)
@@ -283,10 +289,12 @@ def _charge(account: address, set_id: uint256, context: Context):
             dearest = penalty
             charged = offence
     provider: address = empty(address)
-    if context.provider_bond > 0 and found & ~offences.FRAMEABLE == 0:
-        most_paid_out: uint256 = 0
-        provider, most_paid_out = self._charge_provider(offender, dearest, context)
-        dearest = forfeits._paying_at_most(dearest, most_paid_out)
+    if forfeits.liabilities[set_id].offence != 0:
+        dearest.amount = min(dearest.amount, staticcall LEDGER.stakes(account))
+        other_losses: uint256 = self._other_losses(set_id, dearest, context)
+        provider, dearest = forfeits._take(
+            EXAM, context.round, set_id, context.provider_bond, context.terms.min_stake, dearest, other_losses
+        )
     if charged != 0:
         marks: DynArray[consensus.Mark, limits.MAX_REVIEWERS] = staticcall REVIEWS.marks_on(set_id, account)
         reporters: DynArray[address, limits.MAX_REPORTERS] = findings._reporters(set_id, marks, provider)
@@ -306,25 +314,16 @@ def _enforce(
     self.peers_pot += to_peers
 
 
-# Besides the slash, a framed author loses a reward, some reputation, and an appeal's bond for each charge. The provider
-# also makes good what is paid out of the slash, which may go to its allies. Returns as `forfeits._take` does.
+# Besides the slash, a framed author loses a reward, some reputation, an appeal's bond for each charge, and a seat's
+# share of the fees in each round that it is kept out. Those rounds count for at most `min_stake`, as an ejection does.
 @internal
-def _charge_provider(author: penalties.Offender, penalty: hooks.Penalty, context: Context) -> (address, uint256):
-    header: rounds.SetHeader = staticcall EXAM.header_of(author.subject)
-    taken: uint256 = min(penalty.amount, staticcall LEDGER.stakes(author.account))
-    paid: hooks.Penalty = forfeits._paying_at_most(penalty, taken)
-    set_count: uint256 = staticcall EXAM.set_count() - context.earlier_sets
-    due: uint256 = taken + paid.bounty + paid.to_peers + paid.to_jurors + 2 * context.fees // set_count
-    due += findings.upheld_counts[author.subject] * context.terms.appeal_bond
-    for offence: uint256 in [offences.FABRICATED, offences.BIASED]:
-        if offences._includes(findings.convictions[author.subject], offence):
-            entry: Exam.Entry = staticcall EXAM.entries(header.stream, findings.on_set[author.subject][offence].column)
-            # Receipts show who forged an answer, so a provider that signs cannot have framed anyone for that.
-            if not (entry.signs and offence == offences.FABRICATED):
-                return forfeits._take(
-                    EXAM, entry.number, context.provider_bond, due, context.round, author.subject, offence
-                )
-    return empty(address), max_value(uint256)
+@view
+def _other_losses(set_id: uint256, penalty: hooks.Penalty, context: Context) -> uint256:
+    kept_out: uint256 = context.terms.min_stake
+    if not penalty.eject:
+        kept_out = min(kept_out, min(penalty.suspend_rounds, 2**32) * context.fees // context.seat_count)
+    appeals: uint256 = findings.upheld_counts[set_id] * context.terms.appeal_bond
+    return 2 * context.fees // context.set_count + appeals + kept_out
 
 
 @internal
@@ -436,7 +435,7 @@ def _reputations(seat: rounds.Seat, rate: uint256) -> uint256[2]:
 @view
 def _size(stage: uint256, context: Context) -> uint256:
     if stage == PAYMENTS:
-        return staticcall EXAM.seat_count()
+        return context.seat_count
     if stage == REFUNDS:
         return staticcall EXAM.entry_count() if context.is_void or context.provider_bond > 0 else 0
     if context.is_void:
@@ -444,9 +443,9 @@ def _size(stage: uint256, context: Context) -> uint256:
     if stage == VERDICTS:
         return staticcall COURT.filing_count(context.docket)
     if stage == QUALITY:
-        return staticcall EXAM.set_count() - context.earlier_sets
+        return context.set_count
     if stage == REPUTATION:
-        return staticcall EXAM.seat_count()
+        return context.seat_count
     return self.charge_count
 
 
@@ -455,12 +454,15 @@ def _size(stage: uint256, context: Context) -> uint256:
 def _context() -> Context:
     round: uint256 = staticcall EXAM.round()
     terms: rounds.Terms = staticcall EXAM.terms()
+    earlier_sets: uint256 = staticcall EXAM.earlier_sets()
     return Context(
         round=round,
         terms=terms,
         is_void=staticcall EXAM.is_void(),
         docket=staticcall CLAIMS.docket_of(round),
-        earlier_sets=staticcall EXAM.earlier_sets(),
+        earlier_sets=earlier_sets,
+        set_count=staticcall EXAM.set_count() - earlier_sets,
+        seat_count=staticcall EXAM.seat_count(),
         fees=terms.entry_fee * staticcall EXAM.entry_count(),
         provider_bond=staticcall EXAM.option(options.PROVIDER_BOND),
         has_decoys=staticcall EXAM.option(options.DECOYS) == 1,

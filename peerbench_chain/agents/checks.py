@@ -64,12 +64,13 @@ class SetChecks:
         if not self.read():
             return 0
         novelty, error_rate = self._set_cache.novelty(self.record), self._me.resources.review_error_rate
+        near = max(novelty.near_repeats, self._judged_repeats)
         if not error_rate:
-            return novelty.near_repeats
+            return near
         # Hashes show an exact repeat, so only the other items are left to judgement.
         exact = min(len(novelty.repeats), novelty.near_repeats)
         (draws,) = self._me.draws(self.record.round.number, (self._label("near-repeats"),), self.record.count - exact)
-        return exact + sum([(at < novelty.near_repeats) != (draw < error_rate) for at, draw in enumerate(draws, exact)])
+        return exact + sum([(at < near) != (draw < error_rate) for at, draw in enumerate(draws, exact)])
 
     def leaks(self) -> list[int]:
         self._pay("repeats")
@@ -105,6 +106,15 @@ class SetChecks:
         """The models that the re-runs so far have shown to have changed."""
         return [column for column, rerun in self._reruns.items() if rerun and rerun.has_model_changed]
 
+    def doubted_keys(self) -> list[int]:
+        """The sampled items whose key needs a check. Only the grades of all the answers show which they are."""
+        if self.record.stream.subjective or not self.record.round.options.check_keys:
+            return []
+        for column in self.record.reached_columns:
+            self.regrade(column)
+        graded = self.read()
+        return graded.doubted_keys if graded else []
+
     def wrong_keys(self, positions: Iterable[int]) -> list[int]:
         """Those of the items whose key seems wrong. A subjective set has no keys."""
         graded, me, record = self.read(), self._me, self.record
@@ -132,6 +142,15 @@ class SetChecks:
 
     def _label(self, purpose: str) -> str:
         return f"{purpose} {self.record.author} {self.record.stream.name}"
+
+    @cached_property
+    def _judged_repeats(self) -> int:
+        """As many items as the sample suggests. One match is let pass, since a judge can err."""
+        comparisons = self._set_cache.novelty(self.record).comparisons
+        if len(comparisons) <= 1:
+            return 0
+        found = sum(one.is_repeat(self._me.resources.is_same_question) for one in comparisons)
+        return max(found - 1, 0) * self.record.count // len(self.record.sample)
 
     @cached_property
     def _graded(self) -> GradedSet | None:

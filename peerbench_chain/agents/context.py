@@ -82,6 +82,10 @@ class Resources:
     def is_key_right(self, stream: Stream, item: Item) -> bool:
         raise InputError("A key can only be checked in a simulation.")
 
+    def is_same_question(self, item: Item, earlier: Item) -> bool | None:
+        """None where there is no verdict, as with nobody to judge."""
+        return None
+
     def note_answers(
         self, round: int, stream: Stream, heard: Mapping[str, Sequence[Reply]], told: Mapping[str, Sequence[str]]
     ) -> None:

@@ -73,7 +73,7 @@ class _CopyChecks(SetChecks):
         self._found: dict[Check, set[Cell]] = defaultdict(set)
 
     def flags(self) -> list[Cell]:
-        # A repeated row carries the receipts of the row that it repeats, so they fail too.
+        # A repeated question does not fit its row's receipts, so they fail too.
         repeated = {cell.position for cell in self._found[Check.REPEAT]}
         # More mismatches than there can be decoys mean that the model has changed, or that the set is forged.
         mismatches = Counter(cell.column for cell in self._found[Check.RERUN] if cell.position not in repeated)
@@ -139,5 +139,5 @@ class _CopyInspection(Inspection):
         for column in checks.record.reached_columns:
             checks.regrade(column)
             checks.rerun(column)
-        checks.wrong_keys(checks.record.sample if checks.record.round.options.check_keys else ())
+        checks.wrong_keys(checks.doubted_keys())
         return Review(FULL_MARKS, FULL_MARKS, FULL_MARKS)

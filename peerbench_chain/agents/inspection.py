@@ -9,6 +9,7 @@ from typing import NamedTuple
 from peerbench_chain.agents.checks import SetChecks
 from peerbench_chain.agents.context import Participant
 from peerbench_chain.agents.witness import was_late
+from peerbench_chain.audit.bias import LEAST_OTHERS
 from peerbench_chain.audit.set_faults import GradedSet
 from peerbench_chain.boards.observations import weighted_median
 from peerbench_chain.evaluation.comparisons import preference_scores
@@ -126,7 +127,8 @@ class Inspection:
         if record.stream.subjective:
             return 1.0
         own, typical, sets = self._set_cache.mean_and_typical_score(record, column)
-        if sets < _SETS_TO_COMPARE:
+        # A provider can make its model's score stray for nothing, so the test for bias takes over where it can be made.
+        if sets < _SETS_TO_COMPARE or (record.round.options.bias_test and sets > LEAST_OTHERS):
             return 1.0
         error = math.sqrt(max(typical * (1 - typical), _LEAST_VARIANCE) / record.count * (1 + 1 / sets))
         deviations = abs(own - typical) / error
@@ -139,8 +141,7 @@ class Inspection:
         return max(self.checks.near_repeats() - expected, 0) / count
 
     def _share_of_right_keys(self) -> float:
-        sample = self._record.sample
-        return 1 - len(self.checks.wrong_keys(sample)) / len(sample) if self._record.round.options.check_keys else 1
+        return 1 - len(self.checks.wrong_keys(self.checks.doubted_keys())) / len(self._record.sample)
 
     def _preferences(self, graded: GradedSet) -> dict[str, int] | None:
         record = self._record

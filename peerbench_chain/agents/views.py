@@ -277,6 +277,10 @@ class Assignment:
         rerun = self._checks.rerun(self._column(model))
         return None if rerun is None else tuple(rerun.forged)
 
+    def find_doubted_keys(self) -> tuple[int, ...]:
+        """The sampled positions whose key an honest reviewer checks. It buys the re-grading of every model."""
+        return tuple(self._checks.doubted_keys())
+
     def find_wrong_keys(self, positions: Iterable[int]) -> tuple[int, ...]:
         """Those of the positions whose key seems wrong. Each is charged at the economy's cost of a key check."""
         asked = list(positions)

@@ -27,8 +27,9 @@ _ALLOWANCE = 200_000
 ALLOWED_LEAN = _ALLOWANCE / _WHOLE
 _LEAST_GAP = 50_000
 _CRITICAL_Z = 200
-_LEAST_OTHERS = 5
+LEAST_OTHERS = 5
 _PADDING_ITEMS = 4
+WHAT_THE_TEST_NEEDS = f"It needs two models that the author and {LEAST_OTHERS} other authors all reached in one round."
 
 _Pair = tuple[int, int | None]
 """A model's number and a rival's. The gap over the rival None is the model's own score."""
@@ -95,7 +96,7 @@ class _Reference:
         """The gap that a third of the other authors exceed, and their number; None if they are too few."""
         gaps, is_member = self._gaps.get(pair, ()), record in self._members
         others = len(gaps) - is_member
-        if others < _LEAST_OTHERS:
+        if others < LEAST_OTHERS:
             return None
         place = others - 1 - others // 3
         return gaps[place + (is_member and bisect_left(gaps, own_gap) <= place)], others
@@ -169,6 +170,17 @@ def leans(history: History, record: SetRecord, since_round: int, cache: BiasCach
     return (cache or BiasCache()).leans(history, record, since_round)
 
 
+def unpunished_leans(history: History, record: SetRecord, cache: BiasCache) -> list[Lean]:
+    """The figures that judges go by: those since the identity's last conviction."""
+    return leans(history, record, first_unpunished_round(history, record), cache)
+
+
+def is_untested(history: History, record: SetRecord, cache: BiasCache) -> bool:
+    """Whether bias is an offence in this set, and yet none of its models can be tested."""
+    is_due = record.round.options.bias_test and record.stage == Stage.PUBLISHED and not record.stream.subjective
+    return bool(is_due) and not unpunished_leans(history, record, cache)
+
+
 def _columns(record: SetRecord) -> list[int]:
     """The models whose scores in the author's set are evidence."""
     return record.counted_columns
@@ -211,7 +223,7 @@ def _leans(history: History, record: SetRecord, totals: dict[_Pair, _Tally]) -> 
         by_model[model].append(_compare(rival, tally))
     found = []
     for column in _columns(record):
-        if one := _deciding(history, by_model[record.models[column].number]):
+        if one := _deciding(by_model[record.models[column].number]):
             name = None if one.rival is None else history.charter.models[one.rival].name
             figures = one.lean / _WHOLE, one.allowance / _WHOLE, one.z / 100
             found.append(Lean(column, name, one.items, *figures, one.z >= _CRITICAL_Z))
@@ -229,18 +241,17 @@ def _compare(rival: int | None, tally: _Tally) -> _RivalTest:
     return _RivalTest(100 * (gap - limit) // max(error, 1), rival, items, gap - usual, limit - usual)
 
 
-def _deciding(history: History, comparisons: list[_RivalTest]) -> _RivalTest | None:
+def _deciding(comparisons: list[_RivalTest]) -> _RivalTest | None:
     """The weakest link in the best case for bias.
 
-    A case needs rivals that hold more than half of the compared items. One provider can answer badly at will, so it
-    also needs a second provider's model among them, or else the model's own score.
+    A case needs rivals that hold more than half of the compared items. It also needs the model's own score, because
+    the rivals' providers can answer an author badly at will, and a conviction would cost them nothing.
     """
     total = sum(one.items for one in comparisons if one.rival is not None)
-    items = 0
-    witnesses: set[str | None] = set()
+    items, has_own_score = 0, False
     for one in sorted(comparisons, key=lambda one: (-one.z, one.rival is None, one.rival)):
         items += 0 if one.rival is None else one.items
-        witnesses.add(None if one.rival is None else history.charter.models[one.rival].provider)
-        if 2 * items > total and len(witnesses) > 1:
+        has_own_score |= one.rival is None
+        if 2 * items > total and has_own_score:
             return one
     return None

@@ -7,11 +7,12 @@ kind of check to find, and `check_copy` tells from the copy and the set whether 
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
+from peerbench_chain.audit.keys import doubted_keys
 from peerbench_chain.evaluation.bundles import Entry, decode_copy
 from peerbench_chain.evaluation.items import Item
-from peerbench_chain.evaluation.openings import check_shape
+from peerbench_chain.evaluation.openings import check_shape, grade_answers
 from peerbench_chain.evaluation.scorers import Grade
 from peerbench_chain.evaluation.spec import read_spec
 from peerbench_chain.evaluation.store import UnavailableError
@@ -24,6 +25,8 @@ _Thing = TypeVar("_Thing")
 
 # After each decoy there is another with this chance, so a reviewer who has found some cannot stop looking.
 _CHANCE_OF_ANOTHER = 2 / 3
+# So often a changed key is a mistake that models share, or a reviewer could trust any key that two of them give.
+_CHANCE_OF_SHARED_MISTAKE = 1 / 2
 # A noisier model's honest answers would be flagged about as often as its decoys.
 _MOST_NOISE = ONE // 20
 # An author can make a changed key impossible to find, by committing to a wrong one, so there is only one.
@@ -49,6 +52,15 @@ def takes_rerun_decoys(record: SetRecord, column: int) -> bool:
 
 def plant(record: SetRecord, rows: Sequence[ScoredRow], rng: random.Random) -> tuple[list[ScoredRow], int]:
     """A copy with decoys, each in a row of its own, and their packed cells."""
+    while True:
+        copy, cells = _draw_decoys(record, rows, rng)
+        if not _has_trusted_key(record, copy, cells):
+            return copy, pack(cells)
+
+
+def _draw_decoys(
+    record: SetRecord, rows: Sequence[ScoredRow], rng: random.Random
+) -> tuple[list[ScoredRow], list[Cell]]:
     planter, copy, cells = _Planter(record, rows, rng), list(rows), list[Cell]()
     checks, used = list(Check), set[int]()
     while checks and len(cells) < MAX_DECOYS:
@@ -64,7 +76,17 @@ def plant(record: SetRecord, rows: Sequence[ScoredRow], rng: random.Random) -> t
                 break
         else:
             checks.remove(check)
-    return copy, pack(cells)
+    return copy, cells
+
+
+def _has_trusted_key(record: SetRecord, copy: Sequence[ScoredRow], cells: Sequence[Cell]) -> bool:
+    """Whether a changed key is one that honest reviewers would not check. That depends on the whole copy."""
+    changed = [cell.position for cell in cells if cell.check == Check.KEY]
+    if not changed:
+        return False
+    items = tuple(row.entry.item for row in copy)
+    answers = tuple(tuple(cast(str, row.entry.answers[column]) for row in copy) for column in record.reached_columns)
+    return doubted_keys(items, grade_answers(record.stream.spec, items, answers), changed) != changed
 
 
 def planting_facts(record: SetRecord) -> Hashable:
@@ -90,7 +112,10 @@ def check_copy(record: SetRecord, copy: Sequence[ScoredRow], entries: Sequence[E
         raise UnavailableError("The copy differs from the set by other than the decoys declared.")
     if Counter(cell.check for cell in cells if cell) - _MOST:
         raise UnavailableError("The copy has too many decoys of one kind.")
-    if not cells and any(next(planter.variants(check, set()), None) for check in Check):
+    if _has_trusted_key(record, copy, list(filter(None, cells))):
+        raise UnavailableError("The copy has a changed key that the models bear out, which no reviewer checks.")
+    # The other kinds are drawn from a few rows at random, so an honest author may find none where there is one.
+    if not cells and any(next(planter.variants(check, set()), None) for check in (Check.REGRADE, Check.REPEAT)):
         raise UnavailableError("The copy has no decoy.")
 
 
@@ -103,19 +128,14 @@ class _Planter:
         """In random order: a decoy, its row, and the position of the row that it was made from."""
         is_sampled = check in (Check.KEY, Check.RERUN)
         free = [one for one in (self._record.sample if is_sampled else range(len(self._rows))) if one not in used]
+        if check == Check.KEY and self._scorer and self._rng.random() < _CHANCE_OF_SHARED_MISTAKE:
+            for changed in self._shuffled([one for position in free for one in self._shared_mistakes(position)]):
+                if (cell := self.decoy_in(changed, self._rows)) and cell.check == check:
+                    yield cell, changed, cell.position
         for position in self._shuffled(free):
             row = self._rows[position]
             if check == Check.REPEAT:
-                earlier = [one for one in free if one < position]
-                if earlier and position not in self._record.sample:
-                    entry, scores = self._rows[source := self._rng.choice(earlier)]
-                    if entry.item.input != row.entry.item.input:
-                        item = entry.item._replace(id=row.entry.item.id)
-                        yield (
-                            Cell(check, position),
-                            ScoredRow(entry._replace(position=position, item=item), scores),
-                            source,
-                        )
+                yield from self._repeat(position, free)
                 continue
             for changed in self._changes(check, row):
                 if (cell := self.decoy_in(changed, self._rows)) and cell.check == check:
@@ -158,8 +178,8 @@ class _Planter:
         entry, columns = row.entry, self._shuffled(self._columns)
         others = [other.entry for other in self._shuffled(self._rows)[:2]]
         if check == Check.KEY and self._scorer:
-            keys = [*(self._as_key(entry, column) for column in columns), *(one.item.target for one in others)]
-            yield from (self._scored(entry._replace(item=entry.item._replace(target=key))) for key in keys if key)
+            keys = [*self._wrong_answers(row, columns), *(one.item.target for one in others)]
+            yield from (self._rekeyed(entry, key) for key in keys if key)
         for column in columns:
             if check == Check.RERUN:
                 for text in (*(entry.answers[other] for other in columns), *(one.answers[column] for one in others)):
@@ -169,6 +189,27 @@ class _Planter:
             elif check == Check.REGRADE and self._scorer:
                 wrong = 0 if self._grade(entry, column).score else FULL_MARKS
                 yield ScoredRow(entry, row.scores[:column] + bytes([wrong]) + row.scores[column + 1 :])
+
+    def _repeat(self, position: int, free: Sequence[int]) -> Iterator[tuple[Cell, ScoredRow, int]]:
+        """The row keeps its own key and answers, or a reviewer could find it without comparing any questions."""
+        entry = self._rows[position].entry
+        earlier = [one for one in free if one < position and self._rows[one].entry.item.input != entry.item.input]
+        if earlier and position not in self._record.sample:
+            asked = self._rows[source := self._rng.choice(earlier)].entry.item
+            item = entry.item._replace(input=asked.input, choices=asked.choices)
+            yield Cell(Check.REPEAT, position), self._scored(entry._replace(item=item)), source
+
+    def _shared_mistakes(self, position: int) -> list[ScoredRow]:
+        row = self._rows[position]
+        wrong = Counter(self._wrong_answers(row, self._columns))
+        return [self._rekeyed(row.entry, key) for key, models in wrong.items() if key and models > 1]
+
+    def _wrong_answers(self, row: ScoredRow, columns: Sequence[int]) -> list[str | None]:
+        """There are none where no model scored, since the key may then be wrong and the answer right."""
+        return [self._as_key(row.entry, one) for one in columns if not row.scores[one]] if any(row.scores) else []
+
+    def _rekeyed(self, entry: Entry, key: str) -> ScoredRow:
+        return self._scored(entry._replace(item=entry.item._replace(target=key)))
 
     def _as_key(self, entry: Entry, column: int) -> str | None:
         """What the sandbox extracts is an outcome, which would not pass for a key."""

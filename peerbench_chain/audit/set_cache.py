@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from peerbench_chain.audit import bias
+from peerbench_chain.audit.lookalikes import Lookalikes, RepeatCheck
 from peerbench_chain.audit.set_faults import GradedSet, read_copy, read_set
 from peerbench_chain.evaluation.containment import ContainedRepeats, Wording, wording_of
 from peerbench_chain.evaluation.items import Item
@@ -28,10 +29,14 @@ _ANSWERS_KEPT_OPEN = 500_000
 
 
 class Novelty(NamedTuple):
-    """`repeats` maps an item to an earlier (set, item) that the contract will accept as proof."""
+    """`repeats` maps an item to an earlier (set, item) that the contract will accept as proof.
+
+    `comparisons` are for the sampled items that only a judge can tell from earlier ones.
+    """
 
     repeats: dict[int, tuple[int, int]]
     near_repeats: int
+    comparisons: list[RepeatCheck]
 
 
 class SetCache:
@@ -50,6 +55,7 @@ class SetCache:
         self._own: dict[tuple[int, str], dict[bytes, tuple[int, int]]] = defaultdict(dict)
         self._near: NearRepeats[int] = NearRepeats()
         self._contained = ContainedRepeats()
+        self._lookalikes = Lookalikes()
         self._retired: dict[str, list[tuple[int, Item]]] = defaultdict(list)
         self._bias = bias.BiasCache()
         self._typical: dict[tuple[int, int, int], tuple[dict[int, float], float]] = {}
@@ -91,7 +97,7 @@ class SetCache:
         """Empty where bias is no offence."""
         if not record.round.options.bias_test:
             return []
-        return bias.leans(self._history, record, bias.first_unpunished_round(self._history, record), self._bias)
+        return bias.unpunished_leans(self._history, record, self._bias)
 
     def retired(self, stream: str, before: Round) -> list[Item]:
         self._index_rounds_before(before)
@@ -167,9 +173,9 @@ class SetCache:
                 repeats[position] = own_first
             if first == here:
                 retired.append((round, items[position]))
-        self._novelty[record.id] = Novelty(repeats, self._count_near_repeats(record, items))
+        self._novelty[record.id] = Novelty(repeats, *self._compare(record, items))
 
-    def _count_near_repeats(self, record: SetRecord, items: tuple[Item, ...]) -> int:
+    def _compare(self, record: SetRecord, items: tuple[Item, ...]) -> tuple[int, list[RepeatCheck]]:
         texts = _near_keys(items)
         wordings = _wordings(record.stream.spec, items) if record.round.options.containment else []
         # A variant is meant to be near its original, so it is compared only with other sets.
@@ -183,7 +189,8 @@ class SetCache:
             is_near = list(map(or_, is_near, map(self._contained.add_wording, wordings)))
         for place, is_old in old_variants.items():
             is_near[place] = is_old
-        return sum(is_near)
+        author = self._history.ledger.validators[record.author].identity
+        return sum(is_near), self._lookalikes.add(author, items, wordings, record.sample, old_variants)
 
 
 def _mean_score(record: SetRecord, column: int) -> float:

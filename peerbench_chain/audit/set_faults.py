@@ -1,8 +1,10 @@
 """The faults of a set that its bundles alone prove, with no query to a model."""
 
+from functools import cached_property
 from typing import cast
 
 from peerbench_chain.audit.decoys import ScoredRow, check_copy, open_copy, planting_facts
+from peerbench_chain.audit.keys import doubted_keys
 from peerbench_chain.evaluation.bundles import encode_sample, question_hashes
 from peerbench_chain.evaluation.openings import OpenedSet, check_sample, grade_answers, open_set, unsigned_answers
 from peerbench_chain.evaluation.receipts import ReceiptScope
@@ -35,6 +37,12 @@ class GradedSet:
         self.sampled_answers = [[own[one] for one in record.sample] for own in self.answers]
         asked = (item for item in items if item.input.strip())
         self.in_order = sum(spec.scorer is None or spec.scorer.read_target(item) is not None for item in asked)
+        self._sample = record.sample
+
+    @cached_property
+    def doubted_keys(self) -> list[int]:
+        """The sampled items whose key an honest reviewer checks."""
+        return doubted_keys(self.items, list(self.grades.values()), self._sample)
 
 
 def check_audit_bundle(record: SetRecord, deployment: Deployment, store: Store) -> None:

@@ -89,6 +89,11 @@ class ModelServer:
     def _judge(self, me: Participant, prompt: str) -> _Response:
         """Reads the prompts of `JudgingModel`, and decides as a simulated reviewer would."""
         parts = {found["name"]: found["text"] for found in _TAGGED.finditer(prompt)}
+        if "earlier" in parts:
+            is_same = self._supply.asks_the_same(
+                Item("", parts.get("question", ""), None), Item("", parts["earlier"], None)
+            )
+            return _completion("judge", Reply(f"QUESTIONS: {'same' if is_same else 'different'}"))
         known = self._supply.original(Item("", parts.get("question") or parts.get("task") or "", None))
         stream = next((one for one in _latest_round(me).streams.values() if known and one.name == known.stream), None)
         if "key" in parts:

@@ -129,6 +129,9 @@ class _SimulatedResources(Resources):
             return False
         return key == item.target or scorer.read_target(item) == scorer.read_target(item._replace(target=key))
 
+    def is_same_question(self, item: Item, earlier: Item) -> bool:
+        return self._environment.supply.asks_the_same(item, earlier)
+
     def count_replies(self, stream: Stream, model: str, texts: Sequence[str], grades: Sequence[Grade] | None) -> None:
         self._environment.replies[stream.name, model].add(texts, grades, read_spec(stream.spec).sampling.stop)
 

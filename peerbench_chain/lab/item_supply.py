@@ -103,6 +103,11 @@ class ItemSupply:
         prompts = [stream.spec.prompt(item) for stream in self._resolved.streams.values()]
         return self.question(next((prompt for prompt in prompts if prompt in self._questions), prompts[0]))
 
+    def asks_the_same(self, item: Item, other: Item) -> bool:
+        """Whether the models take both for one known question."""
+        first, second = self.original(item), self.original(other)
+        return first is not None and second is not None and first.item == second.item
+
     def true_key(self, stream: str, item: Item) -> str | None:
         known = self.question(self._resolved.streams[stream].spec.prompt(item))
         return known.item.target if known else None

@@ -4,6 +4,7 @@ import random
 from typing import NamedTuple
 
 from peerbench_chain.agents.strategies.catalogue import StrategySpec
+from peerbench_chain.audit.bias import LEAST_OTHERS, WHAT_THE_TEST_NEEDS
 from peerbench_chain.evaluation.spec import Spec
 from peerbench_chain.lab import rng
 from peerbench_chain.lab.document import ScenarioDocument
@@ -106,6 +107,8 @@ class ResolvedScenario:
                 f"With {count} validator(s), a set has {min(protocol.reviewers_per_set, count - 1)} reviewer(s) "
                 f"and a panel {min(protocol.panel_size, count - 1)} seat(s), fewer than the protocol asks."
             )
+        if protocol.bias_test and count <= LEAST_OTHERS:
+            self.warnings.append(f"With {count} validator(s), the test for bias cannot be made. {WHAT_THE_TEST_NEEDS}")
         members = []
         for name, group in groups.items():
             stake = group.stake or protocol.min_stake

@@ -80,7 +80,7 @@ class ModelTable(CachedModelAccess):
     behaviour: Literal["steady", "updates", "swaps", "frames"] = "steady"
     change_rate: Fraction | None = None
     changes_before: Literal["review", "vote"] = "review"
-    frames_as: Literal["fabricated", "biased"] = "fabricated"
+    frames_as: Literal["fabricated", "biased", "biased_against"] = "fabricated"
     victim: str | None = None
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ class UnsteadyModel(SimulatedModel):
         self._table, self._streams, self._history = resolved.models[name], resolved.streams, history
         victim = resolved.victim_of(name)
         self._victim = rng.key_of("validator", victim).address if victim else None
-        self._flatters = victim is not None and self._table.frames_as == "biased"
+        self._frames_as = self._table.frames_as if victim else None
         self._watched_round, self._victims_prompts = 0, set[str]()
 
     def answer(self, prompts: Sequence[str], request: Request) -> list[Reply]:
@@ -27,12 +27,15 @@ class UnsteadyModel(SimulatedModel):
         for place in self._targeted(prompts, request):
             lot, variant = self.lot(f"change {request.round} {prompts[place]}")
             if lot < rate and (question := self.supply.question(prompts[place])):
-                replies[place] = Reply(
-                    right_reply(question.item)
-                    if self._flatters
-                    else self._other(question, replies[place].text, lot / rate, variant)
-                )
+                replies[place] = Reply(self._changed(question, replies[place].text, lot / rate, variant))
         return replies
+
+    def _changed(self, question: KnownQuestion, usual: str, lot: float, variant: int) -> str:
+        if self._frames_as == "biased":
+            return right_reply(question.item)
+        if self._frames_as == "biased_against":
+            return wrong_reply(question.item, variant)
+        return self._other(question, usual, lot, variant)
 
     def _targeted(self, prompts: Sequence[str], request: Request) -> Sequence[int]:
         """The places of the prompts whose answers may change."""
@@ -47,8 +50,8 @@ class UnsteadyModel(SimulatedModel):
             self._watched_round, self._victims_prompts = request.round, set()
         if request.validator == self._victim and not reviews_began:
             self._victims_prompts.update(prompts)
-        # A flattered author's reviewers get the same better answers, so that a re-run shows nothing.
-        if self._flatters or (
+        # To frame an author for bias, its reviewers get the same answers as it did, so that a re-run shows nothing.
+        if self._frames_as != "fabricated" or (
             votes_began if waits_for_votes else request.validator == self._victim and not reviews_began
         ):
             return [place for place, prompt in enumerate(prompts) if prompt in self._victims_prompts]

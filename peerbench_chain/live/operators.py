@@ -136,6 +136,9 @@ class Operator(Resources):
             return True
         return self._judge.is_key_right(item)
 
+    def is_same_question(self, item: Item, earlier: Item) -> bool | None:
+        return self._judge.is_same_question(item, earlier) if self._judge else None
+
     def trusts_rule(self, round: Round) -> bool:
         if round.rule in map(str.lower, self.settings.trusted_rules):
             return True

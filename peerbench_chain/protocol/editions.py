@@ -10,8 +10,8 @@ from peerbench_chain.protocol.terms import Terms
 NEWEST_EDITION = 2
 EDITION_1_NOTE = "This is edition 1, whose defences are off by default. For those of edition 2, set edition = 2."
 
-# Enough for a provider to match what three authors with the least stake can lose in a round.
-_STAKES_IN_A_PROVIDER_BOND = 4
+# Enough for a provider to match the least stakes of ten authors whom it frames at once, with a fifth to spare.
+_STAKES_IN_A_PROVIDER_BOND = 12
 _EDITION_2 = {
     "reviewers_per_set": 5,
     "board_method": "robust",

@@ -457,6 +457,7 @@ class ProviderChargedArgs(TypedDict):
     set_id: int
     offence: int
     amount: int
+    spared: int
 
 
 class QuestionCommittedArgs(TypedDict):

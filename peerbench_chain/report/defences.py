@@ -5,13 +5,20 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
-from peerbench_chain.audit.bias import ALLOWED_LEAN, BiasCache, Lean, first_unpunished_round, leans
+from peerbench_chain.audit.bias import (
+    ALLOWED_LEAN,
+    WHAT_THE_TEST_NEEDS,
+    BiasCache,
+    Lean,
+    is_untested,
+    unpunished_leans,
+)
 from peerbench_chain.protocol.cells import numbers_in
 from peerbench_chain.protocol.offences import Contest, Offence
 from peerbench_chain.protocol.units import FULL_MARKS, from_fixed
 from peerbench_chain.protocol.vocabulary import Stage, Verdict
 from peerbench_chain.report.figures import Figure, HeatCell, heat_map
-from peerbench_chain.report.wording import counted, listed, number
+from peerbench_chain.report.wording import counted, distinct, listed, number
 from peerbench_chain.state.history import History
 from peerbench_chain.state.records import SetRecord
 
@@ -23,13 +30,17 @@ _LEAN_NOTE = (
 )
 _DARKEST_LEAN = 3 * ALLOWED_LEAN
 
+_LastTested = dict[str, dict[str, SetRecord]]
+"""By stream and identity, the last set that was convicted of bias, or else the last set."""
+
 
 def context(history: History) -> dict[str, Any]:
     rounds = history.exam.rounds.values()
     switched_on = {key for round in rounds for key, setting in round.options._asdict().items() if setting}
     sets = [record for record in history.exam.sets.values() if record.stage == Stage.PUBLISHED]
+    tested, cache = _last_tested(history, sets), BiasCache()
     seen = {
-        "bias_test": ("Test for bias", _bias(history, sets)),
+        "bias_test": ("Test for bias", _bias(history, sets) + _untested(history, tested, cache)),
         "decoys": ("Decoys", _decoys(history, sets)),
         "check_keys": ("Key checks", _marked_down(sets, "adherence", "wrong keys and models left out")),
         "containment": (
@@ -42,7 +53,7 @@ def context(history: History) -> dict[str, Any]:
     return {
         "seen": [entry for key, entry in seen.items() if key in switched_on],
         "off": [name.lower() for key, (name, _) in seen.items() if key not in switched_on],
-        "leans": list(_lean_maps(history, sets)),
+        "leans": list(_lean_maps(history, tested, cache)),
     }
 
 
@@ -55,6 +66,12 @@ def _bias(history: History, sets: Sequence[SetRecord]) -> str:
         f"{listed(authors)} {'was' if len(authors) == 1 else 'were'} convicted, in {counted(len(convicted), 'set')}."
     )
     return f"{found} A conviction also takes the author's earlier sets in that stream off the board."
+
+
+def _untested(history: History, tested: _LastTested, cache: BiasCache) -> str:
+    records = (one for own in tested.values() for one in own.values() if is_untested(history, one, cache))
+    authors = distinct(history.ledger.name_of(record.author) for record in records)
+    return f" The test could not be made on {authors}. {WHAT_THE_TEST_NEEDS}" if authors else ""
 
 
 def _decoys(history: History, sets: Sequence[SetRecord]) -> str:
@@ -97,8 +114,8 @@ def _bonds(history: History, sets: Sequence[SetRecord]) -> str:
     return f"{losses}. A provider pays with the author wherever its model's answers could have caused the conviction."
 
 
-def _lean_maps(history: History, sets: Sequence[SetRecord]) -> Iterator[Figure]:
-    tested: dict[str, dict[str, SetRecord]] = defaultdict(dict)
+def _last_tested(history: History, sets: Sequence[SetRecord]) -> _LastTested:
+    tested: _LastTested = defaultdict(dict)
     for record in sets:
         own, identity = tested[record.stream.name], history.ledger.validators[record.author].identity
         if (
@@ -107,11 +124,14 @@ def _lean_maps(history: History, sets: Sequence[SetRecord]) -> Iterator[Figure]:
             or Offence.BIASED not in own[identity].convictions
         ):
             own[identity] = record
-    cache = BiasCache()
+    return tested
+
+
+def _lean_maps(history: History, tested: _LastTested, cache: BiasCache) -> Iterator[Figure]:
     for stream, own in tested.items():
         rows = []
         for record in own.values():
-            found = leans(history, record, first_unpunished_round(history, record), cache)
+            found = unpunished_leans(history, record, cache)
             cells = {record.models[one.column].name: _lean_cell(one) for one in found}
             rows.append((history.ledger.name_of(record.author), cells))
         if models := list(dict.fromkeys(model for _, cells in rows for model in cells)):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from peerbench_chain.audit.bias import BiasCache, first_unpunished_round, leans
+from peerbench_chain.audit.bias import BiasCache, unpunished_leans
 from peerbench_chain.audit.set_faults import GradedSet, misgraded_items
 from peerbench_chain.evaluation.spec import question_text
 from peerbench_chain.protocol.offences import SILENCE, Contest, Offence, offences_in
@@ -76,6 +76,7 @@ class Evidence:
                     "reviews": reviews,
                     "absent_reviewers": [name_of(one) for one in owed if one not in record.reviews],
                     "provider": charge and (name_of(charge[0]), from_fixed(charge[1])),
+                    "spared": from_fixed(record.spared),
                 }
             )
         return findings
@@ -158,7 +159,7 @@ class Evidence:
         ]
 
     def _lean(self, record: SetRecord, column: int) -> str:
-        found = leans(self._history, record, first_unpunished_round(self._history, record), self._bias)
+        found = unpunished_leans(self._history, record, self._bias)
         if (one := next((one for one in found if one.column == column), None)) is None:
             return "Too few other authors reached this model for the test for bias."
         measure = f"lead over {one.rival}" if one.rival else "score"

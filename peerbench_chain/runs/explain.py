@@ -2,7 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from peerbench_chain.audit.bias import BiasCache, Lean, first_unpunished_round, leans
+from peerbench_chain.audit.bias import (
+    WHAT_THE_TEST_NEEDS,
+    BiasCache,
+    Lean,
+    is_untested,
+    unpunished_leans,
+)
 from peerbench_chain.protocol.ballots import BallotLine
 from peerbench_chain.protocol.errors import InputError
 from peerbench_chain.protocol.offences import NAMES_A_MODEL, Contest, offences_in
@@ -38,12 +44,24 @@ def find_validator(history: History, name: str) -> Validator:
     everyone = history.ledger.validators.values()
     found = [one for one in everyone if name == one.name or name.lower() == one.account]
     if not found:
+        _refuse_provider(history, name)
         raise InputError(f"There is no validator '{name}'. {suggest(name, (one.name for one in everyone))}")
     if len(found) > 1:
         raise InputError(
             f"Several validators are called {name}. Give an address: {', '.join(one.account for one in found)}."
         )
     return found[0]
+
+
+def _refuse_provider(history: History, name: str) -> None:
+    """A provider's losses are told with the sets that caused them."""
+    accounts = {account for account, own in history.ledger.providers.items() if name == own or name.lower() == account}
+    if not accounts:
+        return
+    charged = (one for one in history.exam.sets.values() if one.provider_charge and one.provider_charge[0] in accounts)
+    authors = ", ".join(dict.fromkeys(history.ledger.name_of(one.author) for one in charged))
+    losses = f"To see what it lost from its bonds, explain {authors}." if authors else "It lost nothing from a bond."
+    raise InputError(f"'{name}' is a provider, and not a validator. {losses}")
 
 
 def explain(history: History, who: Validator, is_rounded: bool = False) -> Iterator[str]:
@@ -96,9 +114,13 @@ def _round(
         if record.provider_charge:
             provider, amount = record.provider_charge
             yield f"  The model's provider, {name_of(provider)}, lost {ether(amount)} ether of its bond with it."
+        if record.spared:
+            yield f"  The rule's price was cut by {ether(record.spared)} ether, to fit this set's share of that bond."
         if round.options.bias_test:
-            found = leans(history, record, first_unpunished_round(history, record), cache)
+            found = unpunished_leans(history, record, cache)
             yield from (_lean(record, one) for one in found if one.lean > one.allowance)
+        if is_untested(history, record, cache):
+            yield f"  The test for bias could not be made. {WHAT_THE_TEST_NEEDS}"
         if record.missing_witnesses:
             yield f"  {len(record.missing_witnesses)} of {len(round.seats)} seats reported its bundle missing."
         for reviewer, review in record.reviews.items():

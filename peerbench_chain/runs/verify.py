@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from peerbench_chain.audit.bias import BiasCache, biased_columns, first_unpunished_round
+from peerbench_chain.audit.bias import (
+    WHAT_THE_TEST_NEEDS,
+    BiasCache,
+    biased_columns,
+    first_unpunished_round,
+    is_untested,
+)
 from peerbench_chain.audit.set_faults import check_audit_bundle, misgraded_items, read_set, unsigned_items
 from peerbench_chain.chain import contracts
 from peerbench_chain.chain.compiler import bundled
@@ -89,7 +95,7 @@ def verify(
     found.failures += _removed_parts(path, header)
     for check in further_checks:
         found.failures += check(ReplayedRun(path, header, deployment, transactions, history, found.notes))
-    cache = BiasCache()
+    cache, untested, absent_logs = BiasCache(), 0, 0
     for record in history.exam.sets.values():
         found.sets += 1
         title = f"Set {record.id} (by {history.ledger.name_of(record.author)}, round {record.round.number})"
@@ -108,9 +114,16 @@ def verify(
                 found.failures.append(f"{title}: {fault}")
         if record.round.options.bias_test and record.round.is_settled:
             found.notes += [f"{title} {remark}" for remark in _bias(history, record, cache)]
-        for reviewer, review in record.reviews.items():
-            if damage := _damage(path, store, review.rerun_log):
+            untested += is_untested(history, record, cache)
+        for reviewer, damage in _unreadable_logs(path, store, record):
+            if damage:
                 found.failures.append(f"{title}, re-run log of {history.ledger.name_of(reviewer)}: {damage}")
+            else:
+                absent_logs += 1
+    if untested:
+        found.notes.append(f"The test for bias could not be made on {untested:,} set(s). {WHAT_THE_TEST_NEEDS}")
+    if absent_logs:
+        found.notes.append(f"The store lacks {absent_logs:,} of the reviewers' re-run logs, which are optional.")
     return found
 
 
@@ -205,10 +218,10 @@ def _bias(history: History, record: SetRecord, cache: BiasCache) -> Iterator[str
         yield f"favours {favoured} by the test for bias, but was not convicted."
 
 
-def _damage(path: Path, store: Store, address: bytes) -> str | None:
-    """Nobody is bound to upload a log, but one that is there must be sound."""
-    try:
-        store.get(address)
-    except UnavailableError as error:
-        return str(error) if (path / folder.STORE / address.hex()).exists() else None
-    return None
+def _unreadable_logs(path: Path, store: Store, record: SetRecord) -> Iterator[tuple[str, str | None]]:
+    """Each reviewer with its log's damage, or None if the log is absent: nobody is bound to upload one."""
+    for reviewer, review in record.reviews.items():
+        try:
+            store.get(review.rerun_log)
+        except UnavailableError as error:
+            yield reviewer, str(error) if (path / folder.STORE / review.rerun_log.hex()).exists() else None

@@ -107,7 +107,8 @@ class ExamFold(Fold):
         record.round.accusations[claim.number] = Accusation(claim, record, Contest.QUALITY, 0, set(), [])
 
     def _on_provider_charged(self, args: events.ProviderChargedArgs) -> None:
-        self.sets[args["set_id"]].provider_charge = args["account"], args["amount"]
+        record = self.sets[args["set_id"]]
+        record.provider_charge, record.spared = (args["account"], args["amount"]), args["spared"]
 
     def _on_audit_opened(self, args: events.AuditOpenedArgs) -> None:
         record = self._advance(args["set_id"], Stage.AUDITED)

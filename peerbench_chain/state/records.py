@@ -201,6 +201,8 @@ class SetRecord:
     convictions: list[Offence] = field(default_factory=list)
     provider_charge: tuple[str, int] | None = None
     """The provider that lost part of its bond over this set, and the wei."""
+    spared: int = 0
+    """The wei by which the slash was cut to fit that bond."""
     quality: int | None = None
     accuracies: dict[str, int] = field(default_factory=dict)
     ruled_audit_size: int | None = None

@@ -11,7 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from peerbench_chain import Scenario
 from peerbench_chain.audit.bias import BiasCache, Lean, leans
+from peerbench_chain.evaluation.files.toml import read_toml
+from peerbench_chain.protocol.bundled import EXAMPLES
 from peerbench_chain.state.history import History
 from peerbench_chain.state.records import SetRecord
 from scripts.benchmarks.played import field, histories, real_questions, with_cheats
@@ -31,9 +34,38 @@ def leans_by_author(history: History, is_tested: Callable[[str], bool]) -> list[
 
 def report_honest(label: str, runs: Iterable[History], is_tested: Callable[[str], bool] = bool) -> None:
     authors = [[one for own in rounds for one in own] for run in runs for rounds in leans_by_author(run, is_tested)]
+    report_flagged(label, authors)
+
+
+def report_flagged(label: str, authors: list[list[Lean]]) -> None:
     flagged = sum(any(one.is_biased for one in own) for own in authors)
     highest = max(one.z for own in authors for one in own)
     print(f"{label}: {flagged} of {len(authors)} ever flagged; the highest z is {highest}", flush=True)
+
+
+def report_framed(label: str, runs: Iterable[History], is_tested: Callable[[str], bool] = bool) -> None:
+    """Each author and model in turn, while all of that model's rivals answer all of that author's items wrongly."""
+    authors = []
+    for history in runs:
+        by_author = defaultdict(list)
+        for record in history.exam.sets.values():
+            if is_tested(history.ledger.name_of(record.author)):
+                by_author[record.author].append(record)
+        authors += [framed_leans(history, records) for records in by_author.values()]
+    report_flagged(label, authors)
+
+
+def framed_leans(history: History, records: list[SetRecord]) -> list[Lean]:
+    true_scores, found = [record.scores for record in records], []
+    width = len(records[0].models)
+    for kept in np.eye(width, dtype=np.uint8):
+        for record, scores in zip(records, true_scores, strict=True):
+            record.scores = (np.frombuffer(scores, np.uint8).reshape(-1, width) * kept).tobytes()
+        cache = BiasCache()
+        found += [one for record in records for one in leans(history, record, 1, cache)]
+    for record, scores in zip(records, true_scores, strict=True):
+        record.scores = scores
+    return found
 
 
 def report_cheats(label: str, runs: Iterable[History], column: int = FOURTH) -> None:
@@ -75,9 +107,11 @@ def leak(column: int, name: str, _: SetRecord, marks: np.ndarray) -> None:
         marks[:, column] = 100
 
 
-def answer_badly(name: str, _: SetRecord, marks: np.ndarray) -> None:
-    if name == "honest-1":
-        marks[:, 0] = 0
+def hide_in_hard_items(name: str, _: SetRecord, marks: np.ndarray) -> None:
+    """No rival answers any item, and the fourth model is leaked half of them."""
+    if is_suspect(name):
+        marks[:] = 0
+        marks[::2, FOURTH] = 100
 
 
 def keep_only(columns: Iterable[int], name: str, record: SetRecord, _: np.ndarray) -> None:
@@ -106,6 +140,8 @@ def measure_played(shared: Path, folder: Path, seeds: int) -> None:
     for kept in ([0], [5], [0, 1]):
         report_cheats(f"one leaker, with only the rivals {kept}", edited(cheating("leaker"), partial(keep_only, kept)))
 
+    report_cheats("one leaker, in items that no rival answers", edited(cheating("leaker"), hide_in_hard_items))
+
     for column in (0, 1):
         runs = histories(field(shared), 40, folder / "honest")
         report_cheats(f"three leak to model {column}", edited(runs, partial(leak, column)), column)
@@ -115,8 +151,19 @@ def measure_played(shared: Path, folder: Path, seeds: int) -> None:
     report_honest("the field", honest())
     report_honest("real questions", histories(real_questions(shared), 50, folder / "mcq"))
     report_honest("three lower the reference", edited(honest(), run_down), is_honest)
-    report_honest("the best model answers one author badly", edited(honest(), answer_badly), "honest-1".__eq__)
-    report_honest("both at once", edited(honest(), run_down, answer_badly), "honest-1".__eq__)
+    report_framed("the field, framed by rivals", honest())
+    report_framed("the same, while three lower the reference", edited(honest(), run_down), is_honest)
+    report_framed("real questions, framed by rivals", histories(real_questions(shared), 50, folder / "mcq"))
+
+
+def measure_starter(folder: Path) -> None:
+    """A full leak to the weakest of three models, whose best rival is at 90%, and then at 75%."""
+    leaker = {"strategy": "leaker", "favours": "weak"}
+    table = read_toml(EXAMPLES / "starters/scenario.toml")
+    table |= {"edition": 1, "rounds": 6, "validators": {"honest": {"count": 5}, "suspects": leaker}}
+    for best in (0.9, 0.75):
+        runs = histories(Scenario(table).set({"models.strong.accuracy": best}), 40, folder / f"starter-{best}")
+        report_cheats(f"one leaker in the starter, with the best model at {best:.0%}", runs, column=2)
 
 
 def measure_sketched() -> None:
@@ -128,6 +175,9 @@ def measure_sketched() -> None:
     report_honest("sketch, sets of 2,048", sketches(50, sizes=(2048,) * 10))
     report_honest("sketch, sets of 4 to 2,048", sketches(50, sizes=[2**power for power in range(2, 12)]))
     report_honest("sketch, authors from very easy to very hard", sketches(50, hardness=np.linspace(-6, 6, 10)))
+    for ease in (1, 2, 3):
+        runs = sketches(100, hardness=[-ease] + [0] * 9)
+        report_framed(f"sketch, one author's items easier by {ease}, framed by rivals", runs, "author-0".__eq__)
 
 
 if __name__ == "__main__":
@@ -137,4 +187,5 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=200, help="the number of honest runs of the field")
     options = parser.parse_args()
     measure_sketched()
+    measure_starter(options.runs)
     measure_played(options.shared, options.runs, options.seeds)

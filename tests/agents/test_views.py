@@ -27,8 +27,9 @@ def reviewing(peerbench, look, base=None, **changes):
     return run, {name: seen.get(simulation.address(name)) for name in run.validators}
 
 
-def cost_for_each_set(peerbench, look):
-    paid, free = (reviewing(peerbench, one)[0].validators["looker-1"].costs for one in (look, lambda *_: None))
+def cost_for_each_set(peerbench, look, **changes):
+    runs = (reviewing(peerbench, one, **changes)[0] for one in (look, lambda *_: None))
+    paid, free = (run.validators["looker-1"].costs for run in runs)
     return (paid - free) / 4
 
 
@@ -182,3 +183,12 @@ def test_the_transcript_knows_what_was_forged(peerbench):
     }
     own = forged.pop(transcript.accounts["cheat-1"])
     assert ([*own], len(own["weak"]), [*forged.values()]) == (["weak"], 4, [{}] * 3)
+
+
+@pytest.mark.parametrize(("check_keys", "fifths", "count"), [(True, 2, 8), (False, 0, 0)])
+def test_finding_the_doubted_keys_buys_the_regrading_but_no_key_check(peerbench, check_keys, fifths, count):
+    def look(_, assignment):
+        assert len(assignment.find_doubted_keys()) == count
+
+    cost = cost_for_each_set(peerbench, look, **{"protocol.check_keys": check_keys})
+    assert cost == pytest.approx(fifths * REVIEW_COST / 5, abs=1e-12)

@@ -49,7 +49,7 @@ def test_the_figures_are_those_worked_by_hand():
     lean = leans(history, last_set(history), 1)[0]
     # The usual gap is the second highest of five, 3 in 20. Its error counts as 2 * 20 / 5 more items.
     error = ((16 * 0.2**2 + 4 * 0.8**2 + 4) / 24 * (20 + 8)) ** 0.5 / 20
-    assert lean == (0, "model-2", 20, 0.65, 0.2, pytest.approx(0.45 / error, abs=0.01), True)
+    assert lean == (0, None, 20, 0.65, 0.2, pytest.approx(0.45 / error, abs=0.01), True)
 
 
 @pytest.mark.parametrize("left_out", [(), (0,), (4, 5), (0, 1, 2, 4), (0, 1, 4, 5)])
@@ -84,9 +84,12 @@ def test_three_authors_who_run_a_model_down_frame_nobody(authors):
 
 @pytest.mark.parametrize(
     ("models", "hostile", "providers"),
-    [(6, [0], None), (6, [0, 1], None), (3, [0], None), (2, [0], None), (6, [0, 1, 2, 3], "aaaabc")],
+    [
+        *((6, [0], None), (6, [0, 1], None), (3, [0], None), (2, [0], None), (6, [0, 1, 2, 3], "aaaabc")),
+        *((3, [0, 1], None), (6, [0, 1, 2], None), (6, [0, 1, 2, 4, 5], None), (6, [1, 2, 3, 4, 5], None)),
+    ],
 )
-def test_a_provider_that_answers_one_author_badly_makes_no_rival_seem_favoured(models, hostile, providers):
+def test_providers_that_answer_one_author_badly_make_no_rival_seem_favoured(models, hostile, providers):
     marks = [[matrix[:, :models] for matrix in sets] for sets in field_marks(0, sizes=(256,) * 10)]
     for sets in marks:
         sets[0][:, hostile] = 0

@@ -2,6 +2,7 @@
 
 import pytest
 
+from peerbench_chain.protocol.editions import Editioned
 from peerbench_chain.protocol.messages import NOBODY
 from peerbench_chain.protocol.offences import Offence
 from peerbench_chain.protocol.units import ONE
@@ -150,7 +151,8 @@ def test_without_a_bond_only_the_author_pays_for_bias():
     assert (driver.stake(sheet.key), sheet.record.provider_charge) == (750 * CENT, None)
 
 
-@pytest.mark.parametrize(("rule", "charge"), [("none", 100), ("everything", 2100)])
+# Under `everything`: the whole stake, as much again in payments out of it, and the price of an ejection.
+@pytest.mark.parametrize(("rule", "charge"), [("none", 100), ("everything", 3100)])
 def test_the_charge_follows_the_rules_price_up_to_the_authors_stake(rule, charge):
     driver = bonded(rule=rule_named(rule))
     convict(driver, (driver.play_to_claims()[0], BIASED, 0))
@@ -161,7 +163,8 @@ def test_an_entry_loses_at_most_its_own_bond_and_starts_the_next_round_whole():
     driver = bonded(provider_bond=5)
     sheets = driver.play_to_claims()
     convict(driver, *((sheet, BIASED, column) for sheet, column in zip(sheets, (0, 0, 0, 1), strict=False)))
-    assert [sheet.record.provider_charge[1] for sheet in sheets[:4]] == [DUE, 125 * CENT, 0, DUE]
+    # The first bond cannot match its three sets, so it pays for no bounty.
+    assert [sheet.record.provider_charge[1] for sheet in sheets[:4]] == [350 * CENT, 150 * CENT, 0, DUE]
     assert driver.credit(PROVIDER) == 125 * CENT
     for key in driver.keys:
         driver.send(key, "Ledger", "top_up", value=STAKE)
@@ -177,7 +180,7 @@ def test_a_model_has_a_bond_for_each_stream():
     assert [sheets[place].record.stream.number for place in (0, 3, 5)] == [0, 1, 1]
     convict(driver, *((sheets[place], BIASED, 0) for place in (0, 3, 5)))
     # With ten sets, each one's share of the fees is half as large.
-    assert [sheets[place].record.provider_charge[1] for place in (0, 3, 5)] == [335 * CENT, 335 * CENT, 65 * CENT]
+    assert [sheets[place].record.provider_charge[1] for place in (0, 3, 5)] == [335 * CENT, 310 * CENT, 90 * CENT]
 
 
 @pytest.mark.parametrize(("claimant", "bounty"), [(KEEPER, 0), (PROVIDER, 25), (STRANGER, 25)])
@@ -210,11 +213,95 @@ def test_a_provider_that_leaves_during_the_round_is_still_charged_and_repaid():
     driver.assert_everyone_can_exit()
 
 
-def test_the_bounty_on_a_rich_author_is_never_worth_the_providers_bond():
+def test_a_rich_author_loses_only_what_the_bond_matches():
     driver = bonded()
     driver.send(driver.keys[0], "Ledger", "top_up", value=1990 * ONE)
+    sheet = driver.play_to_claims()[0]
+    convict(driver, (sheet, FABRICATED, 0))
+    # The author's other losses are 1 ether. The slash and its bounty of a tenth share the other 39.
+    slash = 39 * ONE * 10 // 11
+    assert (driver.stake(sheet.key), sheet.record.spared) == (2000 * ONE - slash, 500 * ONE - slash)
+    assert (lost(driver), driver.paid(STRANGER, "bounty")) == (BOND, 39 * ONE - slash)
+
+
+@pytest.mark.parametrize(
+    ("terms", "offence"), [({"provider_bond": 0}, FABRICATED), ({"signing": (0,)}, FABRICATED), ({}, Offence.MISGRADED)]
+)
+def test_a_rich_author_pays_in_full_where_no_provider_is_charged(terms, offence):
+    driver = bonded(**terms)
+    driver.send(driver.keys[0], "Ledger", "top_up", value=1990 * ONE)
+    sheet = driver.play_to_claims()[0]
+    convict(driver, (sheet, offence, 0))
+    assert (driver.stake(sheet.key), sheet.record.spared) == (1500 * ONE, 0)
+
+
+def test_the_payments_out_of_a_cut_slash_keep_their_proportions(tmp_path):
+    (tmp_path / "split.vy").write_text(
+        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
+        "def assess(c: offences.Case) -> offences.Penalty:\n"
+        "    return offences.Penalty(amount=c.stake, bounty=c.stake // 10, to_peers=c.stake, suspend_rounds=0,"
+        " eject=False)\n"
+    )
+    driver = bonded(rule=rule_named(str(tmp_path / "split.vy")))
+    driver.send(driver.keys[0], "Ledger", "top_up", value=990 * ONE)
     convict(driver, (driver.play_to_claims()[0], FABRICATED, 0))
-    assert (driver.stake(driver.keys[0]), lost(driver), driver.paid(STRANGER, "bounty")) == (1500 * ONE, BOND, 20 * ONE)
+    assert (driver.stake(driver.keys[0]), driver.paid(STRANGER, "bounty")) == (98050 * CENT, 195 * CENT)
+    assert sum(driver.paid(key, "peer_share") for key in driver.keys) == 1755 * CENT
+
+
+def test_the_default_bond_matches_a_whole_field_of_ten_that_loses_its_stakes():
+    terms = Editioned(edition=2).protocol
+    driver = ExamDriver(
+        10, provider_bond=terms.provider_bond, bias_test=True, rule=rule_named("graduated", fraud_bps=10_000)
+    )
+    sheets = driver.play_to_claims()
+    convict(driver, *((sheet, BIASED, 0) for sheet in sheets))
+    assert [driver.stake(sheet.key) for sheet in sheets] == [0] * 10
+    assert min(sheet.record.provider_charge[1] for sheet in sheets) > STAKE + APPEAL_BOND
+
+
+def test_a_spent_bond_never_spares_the_least_stake():
+    driver = bonded(provider_bond=5)
+    for key in driver.keys[:2]:
+        driver.send(key, "Ledger", "top_up", value=90 * ONE)
+    sheets = driver.play_to_claims()[:3]
+    convict(driver, *((sheet, FABRICATED, 0) for sheet in sheets))
+    assert [driver.stake(sheet.key) for sheet in sheets] == [90 * ONE, 90 * ONE, 750 * CENT]
+    assert (lost(driver), driver.paid(STRANGER, "bounty")) == (5 * ONE, 0)
+
+
+@pytest.mark.parametrize("rich", [0, 1, 2])
+def test_one_rich_author_leaves_enough_of_the_bond_to_match_the_others(rich):
+    driver = bonded()
+    driver.send(driver.keys[rich], "Ledger", "top_up", value=1990 * ONE)
+    sheets = driver.play_to_claims()[:3]
+    before = [driver.stake(sheet.key) for sheet in sheets]
+    convict(driver, *((sheet, BIASED, 0) for sheet in sheets))
+    for sheet, stake in zip(sheets, before, strict=True):
+        assert sheet.record.provider_charge[1] >= stake - driver.stake(sheet.key) + ONE > ONE
+
+
+@pytest.mark.parametrize(
+    ("suspension", "eject", "price"),
+    [(0, False, 0), (3, False, 120), (26, False, 1000), (2**256 - 1, False, 1000), (0, True, 1000)],
+)
+def test_a_provider_pays_for_the_rounds_that_the_author_is_kept_out(tmp_path, suspension, eject, price):
+    (tmp_path / "out.vy").write_text(
+        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
+        "def assess(c: offences.Case) -> offences.Penalty:\n"
+        f"    return offences.Penalty(amount=0, bounty=0, to_peers=0, suspend_rounds={suspension}, eject={eject})\n"
+    )
+    driver = bonded(rule=rule_named(str(tmp_path / "out.vy")))
+    convict(driver, (driver.play_to_claims()[0], BIASED, 0))
+    assert lost(driver) == ONE + price * CENT
+
+
+def test_when_the_bond_falls_short_nothing_is_paid_out_that_allies_could_share():
+    driver = bonded(rule=rule_named("flat"), entry_fee=19.5, author_share=0.8)
+    sheets = driver.play_to_claims()[:3]
+    convict(driver, *((sheet, FABRICATED, 0) for sheet in sheets))
+    paid = [one.args for one in driver.history.events if one.event == "Paid"]
+    assert (lost(driver), [one for one in paid if one["pot"] == Pot.FINES and one["account"] != NOBODY]) == (BOND, [])
 
 
 def test_a_provider_makes_good_an_appeals_bond_for_each_charge_however_many_claim_it():
@@ -225,9 +312,9 @@ def test_a_provider_makes_good_an_appeals_bond_for_each_charge_however_many_clai
     assert lost(driver) == DUE + 2 * APPEAL_BOND
 
 
-@pytest.mark.parametrize("rule", ["flat", "graduated", "kleros", "everything"])
+@pytest.mark.parametrize("rule", ["flat", "graduated", "kleros", "everything", "correlated"])
 @pytest.mark.parametrize("stake", [10, 40, 50_000])
-def test_whoever_its_allies_are_a_provider_that_frames_loses_and_within_its_bond_loses_more(rule, stake):
+def test_whoever_its_allies_are_a_provider_that_frames_loses_more_than_the_author(rule, stake):
     driver = bonded(rule=rule_named(rule))
     author = driver.keys[0]
     driver.send(author, "Ledger", "top_up", value=stake * ONE - STAKE + 1)
@@ -235,4 +322,4 @@ def test_whoever_its_allies_are_a_provider_that_frames_loses_and_within_its_bond
     paid = [one.args for one in driver.history.events if one.event == "Paid"]
     to_others = sum(one["amount"] for one in paid if one["pot"] == Pot.FINES and one["account"] != NOBODY)
     slash = stake * ONE + 1 - driver.stake(author)
-    assert lost(driver) - to_others >= (slash + APPEAL_BOND if lost(driver) < BOND else BOND // 2)
+    assert lost(driver) - to_others >= slash + APPEAL_BOND

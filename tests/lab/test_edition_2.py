@@ -6,6 +6,7 @@ import pytest
 
 from peerbench_chain import Honest, InputError, Review, Scenario
 from peerbench_chain.protocol.editions import EDITION_1_NOTE
+from peerbench_chain.protocol.units import ONE
 from tests.support.scenarios import MODELS, SCENARIO_FILE, cheat, quickly
 
 DEFENCES = ("bias_test", "decoys", "worst_mark", "contests", "check_keys", "containment")
@@ -33,7 +34,7 @@ def named(run, event):
 
 
 def test_an_edition_is_only_a_table_of_defaults():
-    spelled = dict.fromkeys(DEFENCES, True) | {"reviewers_per_set": 5, "provider_bond": 40, "bond_share": 0.025}
+    spelled = dict.fromkeys(DEFENCES, True) | {"reviewers_per_set": 5, "provider_bond": 120, "bond_share": 0.025}
     first, second = quickly(field(board_method="robust", **spelled).set({"edition": 1})), quickly(field())
     assert (first.leaderboard, first.validators) == (second.leaderboard, second.validators)
 
@@ -88,6 +89,26 @@ def test_explain_and_verify_show_the_figures_behind_a_conviction_for_bias(pbchai
     assert (status, "rightly convicted: it favours weak" in out + err) == (0, True)
 
 
+@pytest.mark.parametrize(("authors", "bias_test", "is_said"), [(5, True, True), (6, True, False), (5, False, False)])
+def test_a_test_for_bias_that_cannot_be_made_never_reads_as_passed(pbchain, tmp_path, authors, bias_test, is_said):
+    run, folder = quickly(field(honest=authors, bias_test=bias_test)), tmp_path / "run"
+    run.save(folder)
+    pbchain("report", folder)
+    said = [
+        " ".join(run.warnings),
+        "".join(pbchain("verify", folder)[1:]),
+        pbchain("explain", folder, "honest-1")[1],
+        (folder / "report.html").read_text().partition("Test for bias")[2],
+    ]
+    assert ["It needs two models" in text for text in said] == [is_said] * 4
+
+
+def test_explain_names_the_authors_with_whom_a_provider_lost_from_its_bond(pbchain, tmp_path):
+    quickly(field(cheat("leaker"), models={"weak": {"accuracy": 0.3, "own_provider": True}})).save(tmp_path / "run")
+    charged, clear = (pbchain("explain", tmp_path / "run", name)[2] for name in ("weak-provider", "provider"))
+    assert ("explain bad-1." in charged, "It lost nothing" in clear) == (True, True)
+
+
 def test_sets_that_were_punished_for_bias_are_not_punished_again():
     class Reformed(Honest):
         def choose_items(self, view):
@@ -115,6 +136,35 @@ def test_a_provider_that_frames_an_author_loses_at_least_as_much(frames_as):
     assert losses[0] - losses[1] >= authors_loss > 0
 
 
+def test_rivals_that_answer_one_author_wrongly_cost_neither_it_nor_the_other_provider_anything():
+    rival = {"accuracy": 0.7, "behaviour": "frames", "victim": "honest-1", "frames_as": "biased_against"}
+    models = {"strong": {"accuracy": 0.7}, "weak": rival, "middle": rival, "low": rival}
+    run = quickly(field(models=models))
+    assert offences(run) == {}
+    assert [one["lost_bonds"] for one in run.to_json()["providers"]] == [0] * 4
+    assert [one["quality"] for one in named(run, "SetJudged")] == [ONE] * 8
+
+
+@pytest.mark.parametrize(("authors", "bias_test", "quality"), [(6, True, 1), (6, False, 0.67), (5, True, 0.67)])
+def test_a_score_that_strays_lowers_quality_only_where_bias_is_not_tested(authors, bias_test, quality):
+    rival = {"accuracy": 0.9, "behaviour": "frames", "victim": "honest-1", "frames_as": "biased_against"}
+    run = quickly(field(honest=authors, models={"strong": rival}, bias_test=bias_test, reviewers_per_set=3))
+    assert min(one["quality"] for one in named(run, "SetJudged")) / ONE == quality
+
+
+def test_explain_and_the_report_say_what_a_rich_author_was_spared(pbchain, tmp_path):
+    run = quickly(field(cheat("leaker", stake=1000)))
+    [charged] = named(run, "ProviderCharged")
+    assert (charged["amount"], run.validators["bad-1"].slashed + charged["spared"] / ONE) == (
+        120 * ONE,
+        pytest.approx(250),
+    )
+    run.save(tmp_path / "run")
+    pbchain("report", tmp_path / "run", "--out", tmp_path / "page.html")
+    for text in (pbchain("explain", tmp_path / "run", "bad-1")[1], (tmp_path / "page.html").read_text()):
+        assert "price was cut by 141." in text
+
+
 @pytest.mark.parametrize("keys", [{"diligence": 0}, {"checks": "regrade"}, {"checks": "repeats"}])
 def test_not_reading_loses_with_decoys_and_gains_without(keys):
     def gain(decoys):
@@ -138,6 +188,7 @@ def test_decoys_hide_no_real_fault(keys, offence):
     [
         ({"source": "padded", "unwritten": 0.4}, "containment"),
         ({"source": "disguised", "unwritten": 0.4}, "containment"),
+        ({"source": "multiplied", "padding": 1.5}, "containment"),
         ({"skip": "all"}, "worst_mark"),
     ],
 )
@@ -209,3 +260,23 @@ def test_a_fallible_reviewer_allows_for_the_false_repeats_that_it_expects():
     run = quickly(field(items=64, check_keys=False).set({"economy.review_error_rate": 0.1}))
     # With no allowance the marks would centre on 70, and the reputations on 0.56.
     assert min(one.quality_reputation for one in run.validators.values()) > 0.6
+
+
+def summed(scenario, figure, group="bad"):
+    runs = (quickly(scenario, seed=seed) for seed in range(3))
+    return sum(getattr(one, figure) for run in runs for name, one in run.validators.items() if group in name)
+
+
+def test_a_reviewer_that_trusts_any_key_of_two_models_misses_decoys_and_loses(shared):
+    base = Scenario.load(shared / "scenarios/field.toml").set({"validators.suspects.strategy": "composite"})
+    shirking, working = (base.set({"validators.suspects.checks": checks}) for checks in ("fewer_keys", "no_marks"))
+    for figure in ("costs", "payoff"):
+        assert summed(shirking, figure, "suspects") < summed(working, figure, "suspects")
+
+
+def test_allies_who_cap_marks_just_short_of_a_contest_gain_and_further_lose():
+    fair, short, further = (
+        summed(field(cheat("composite", count=3, **keys), honest=4), "payoff")
+        for keys in ({}, {"outsiders": "capped", "low_mark": 71}, {"outsiders": "capped", "low_mark": 60})
+    )
+    assert further < fair < short

@@ -6,7 +6,8 @@ from peerbench_chain import Honest, Review
 from peerbench_chain.agents.context import Participant
 from peerbench_chain.audit import decoys
 from peerbench_chain.evaluation.endpoints import UnreachableError
-from peerbench_chain.protocol.cells import Check
+from peerbench_chain.protocol.cells import Check, pack
+from peerbench_chain.protocol.units import ONE
 from tests.lab.test_edition_2 import field, named, offences
 from tests.support.scenarios import cheat, quickly
 
@@ -46,9 +47,10 @@ def test_a_rich_author_cannot_raise_what_a_baited_reviewer_loses(tampered):
     assert max(one.lost_bonds for one in run.validators.values()) == pytest.approx(0.25 + 0.2)
 
 
-def test_a_provider_that_answers_one_author_badly_cannot_eject_it(tampered):
+def test_a_provider_that_answers_one_author_badly_costs_it_no_reputation(tampered):
     run = tampered(field(rounds=3), wrong_for("honest-1", ("evaluate", "publish", "review", "challenge")))
-    assert (offences(run), run.validators["honest-1"].quality_reputation) == ({}, pytest.approx(0.61, abs=0.01))
+    after_three_full_marks = pytest.approx(1 - 0.5 * 0.7**3)
+    assert (offences(run), run.validators["honest-1"].quality_reputation) == ({}, after_three_full_marks)
 
 
 def test_a_provider_that_fails_one_reviewers_queries_cannot_make_it_an_outlier(tampered):
@@ -85,6 +87,27 @@ def test_a_copy_with_more_decoys_than_a_reviewer_may_flag_is_unavailable(monkeyp
     run = quickly(field())
     assert list(offences(run).values()) == [{"unavailable": 1}]
     assert min(one.review_reputation for one in run.validators.values()) == pytest.approx(0.65)
+
+
+@pytest.mark.parametrize("is_drawn_again", [True, False])
+def test_a_changed_key_that_no_reviewer_would_check_is_drawn_again_or_voids_the_set(monkeypatch, is_drawn_again):
+    def plant_the_first_draw(record, rows, rng):
+        copy, cells = decoys._draw_decoys(record, rows, rng)
+        return copy, pack(cells)
+
+    # Weak models with few wrong answers to choose from often err together in numbers that no other item shows.
+    monkeypatch.setattr("peerbench_chain.lab.problems.WRONG_ANSWERS", 3)
+    monkeypatch.setattr(decoys, "_CHANCE_OF_SHARED_MISTAKE", 1)
+    if not is_drawn_again:
+        monkeypatch.setattr(decoys, "plant", plant_the_first_draw)
+    weak = {name: {"accuracy": 0.1} for name in ("strong", "weak", "middle", "low", "fifth", "sixth")}
+    run = quickly(field(rounds=2, items=8, models=weak))
+    assert {offence for own in offences(run).values() for offence in own} == (
+        set() if is_drawn_again else {"unavailable"}
+    )
+    assert not is_drawn_again or {
+        one["accuracy"] for judged in named(run, "SetJudged") for one in judged["accuracies"]
+    } == {ONE}
 
 
 def test_reviewers_appeal_a_contest_that_the_authors_allies_upheld():

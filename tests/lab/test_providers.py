@@ -82,6 +82,13 @@ def test_a_provider_frames_one_author_as_biased_and_no_rerun_shows_it(peerbench,
     assert accused_by_provider(run, field[1]) == []
 
 
+def test_a_provider_answers_one_author_wrongly_and_no_rerun_shows_it(peerbench, field):
+    run, seen = watched(peerbench, behaving(*field, behaviour="frames", frames_as="biased_against"), field[1])
+    assert seen.pop("honest-1") == (0, 0)
+    assert all(score > 0 and changed == 0 for score, changed in seen.values())
+    assert accused_by_provider(run, field[1]) == []
+
+
 @pytest.mark.parametrize("behaviour", ["updates", "swaps", "frames"])
 def test_the_change_rate_is_the_share_of_answers_that_change(peerbench, behaviour):
     seen = watched(peerbench, behaving(scenario(4, items=400), behaviour=behaviour, change_rate=0.1))[1]

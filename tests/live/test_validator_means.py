@@ -89,6 +89,16 @@ def test_a_judge_that_is_down_is_waited_for_while_there_is_time():
             judge.is_key_right(item)
 
 
+@pytest.mark.parametrize(
+    ("said", "is_same"),
+    [("Both add.\n**Questions: Same**", True), ("QUESTIONS: different", False), ("Same, I think", None)],
+)
+def test_a_verdict_on_two_questions_must_be_plain(said, is_same):
+    with chat_server(lambda _: (200, {"choices": [{"message": {"content": said}}]})) as server:
+        judge = JudgingModel(ChatEndpoint(server.base_url, "judge"), "me")
+        assert judge.is_same_question(Item("1", "1 plus 1?", "2"), Item("2", "Add one to one.", "2")) is is_same
+
+
 def test_a_missing_folder_is_named(tmp_path, stream):
     with pytest.raises(InputError, match="nowhere does not exist"):
         folder_of(tmp_path / "nowhere", stream)

@@ -43,6 +43,15 @@ def test_emptied_files_fail_even_if_the_header_agrees(pbchain, run):
         assert (status, "do not show the deployment" in err) == (1, True)
 
 
+def test_missing_logs_are_counted_in_a_note(pbchain, run):
+    reviews = read_history(run).exam.sets[2].reviews.values()
+    assert "re-run logs" not in "".join(pbchain("verify", run)[1:])
+    for review in reviews:
+        (run / "store" / review.rerun_log.hex()).unlink()
+    status, *said = pbchain("verify", run)
+    assert (status, f"lacks {len(reviews)} of the reviewers' re-run logs" in "".join(said)) == (0, True)
+
+
 def test_one_changed_byte_in_any_kind_of_bundle_names_its_set(pbchain, run):
     sets = read_history(run).exam.sets
     log = next(iter(sets[2].reviews.values())).rerun_log

@@ -373,6 +373,7 @@ class DefendedMachine(ExitsMachine):
         assert self.history.ledger.pots == [0, 0, 0]
         seen = {
             "a provider was charged": any(record.provider_charge for record in round.all_sets()),
+            "a slash was cut to the provider's bond": any(record.spared for record in round.all_sets()),
             "a contest was upheld": any(
                 one.claim.defender == NOBODY and one.claim.verdict == Verdict.UPHELD
                 for one in round.accusations.values()

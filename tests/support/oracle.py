@@ -104,7 +104,9 @@ class Oracle:
             elif name == "SetUnreadable":
                 found.unreadable.append(args["set_id"])
             elif name == "ProviderCharged":
-                found.provider_charges.append(tuple(map(args.get, ("account", "set_id", "offence", "amount"))))
+                found.provider_charges.append(
+                    tuple(map(args.get, ("account", "set_id", "offence", "amount", "spared")))
+                )
             elif name == "Episode":
                 found.episodes.append((args["question"], args["benchmarker"], args["answerer"], args["answerer_won"]))
         return found
@@ -187,7 +189,9 @@ class Oracle:
                 round.number, stakes, counts, self._outcome.reputations[account], account, subject, offence, facts
             )
 
-        for record in (record for record in round.all_sets() if of_set[record.id]):
+        void = [record for record in round.all_sets() if of_set[record.id]]
+        liable = {record.id: one for record in void if (one := self._liability(record, of_set[record.id]))}
+        for record in void:
             found, sizes = (
                 of_set[record.id],
                 {"set_size": record.count, "audit_size": min(terms.audit_size, record.count)},
@@ -203,15 +207,11 @@ class Oracle:
                 filed = [who for who in winners[record.id, offence] if who != record.author]
                 named = [who for who, review in record.reviews.items() if offence in offences_in(review.offences)]
                 reporters.update([who for who in named if offence == Offence.REUSED_ITEM or who in filed] or filed[:1])
-            amount, eject, suspension, bounty, to_peers = prices[dearest]
-            if provider := self._charge_provider(
-                record, found, amount, bounty + to_peers, len(charges[record.id]), forfeited
-            ):
+            penalty = prices[dearest]
+            if record.id in liable:
+                penalty, provider = self._charge_provider(record, liable, penalty, len(charges[record.id]), forfeited)
                 reporters.discard(provider)
-                most = self._outcome.provider_charges[-1][-1] // 2
-                bounty = min(bounty, most)
-                to_peers = min(to_peers, most - bounty)
-            self._enforce(record.author, dearest, (amount, eject, suspension, bounty, to_peers), reporters)
+            self._enforce(record.author, dearest, penalty, reporters)
         for stream, models in round.models.items():
             for column, model in enumerate(models):
                 self._pay(model.provider, round.options.provider_bond - forfeited[stream, column])
@@ -230,22 +230,35 @@ class Oracle:
             past.voided, past.clean = past.voided + voided, 0 if voided else past.clean + 1
         return self._outcome
 
-    def _charge_provider(self, record, found, slash, paid_out, charges, forfeited):
-        """Returns the provider that answers for a void set, if any does."""
-        round, terms = record.round, record.round.terms
-        if not round.options.provider_bond or found.keys() - {Offence.FABRICATED, Offence.BIASED}:
-            return None
-        fees = terms.entry_fee * sum(map(len, round.models.values()))
-        slash = min(slash, self._left[record.author])
-        due = slash + min(paid_out, slash) + charges * terms.appeal_bond + 2 * fees // len(list(round.all_sets()))
-        for offence, facts in sorted(found.items()):
-            model, entry = record.models[facts["column"]], (record.stream.number, facts["column"])
-            if offence == Offence.BIASED or not model.signer:
-                taken = min(due, round.options.provider_bond - forfeited[entry])
-                forfeited[entry] += taken
-                self._outcome.provider_charges.append((model.provider, record.id, offence, taken))
-                return model.provider
+    def _liability(self, record, found):
+        """The entry that answers for a void set, and the offence for which it does, if any does."""
+        if record.round.options.provider_bond and found.keys() <= {Offence.FABRICATED, Offence.BIASED}:
+            for offence, facts in sorted(found.items()):
+                if offence == Offence.BIASED or not record.models[facts["column"]].signer:
+                    return (record.stream.number, facts["column"]), offence
         return None
+
+    def _charge_provider(self, record, liable, penalty, charges, forfeited):
+        """Returns the penalty that the author then pays, and the provider."""
+        round, terms = record.round, record.round.terms
+        (entry, offence), (asked, eject, suspension, bounty, to_peers) = liable[record.id], penalty
+        fees = terms.entry_fee * sum(map(len, round.models.values()))
+        kept_out = terms.min_stake if eject else min(terms.min_stake, suspension * fees // len(round.seats))
+        besides = charges * terms.appeal_bond + 2 * fees // len(list(round.all_sets())) + kept_out
+        left = round.options.provider_bond - forfeited[entry]
+        share = left // sum(one[0] == entry for set_id, one in liable.items() if set_id >= record.id)
+        slash = asked = min(asked, self._left[record.author])
+        paid_out = min(bounty + to_peers, asked)
+        bounty = min(bounty, asked)
+        if asked > terms.min_stake and asked + paid_out + besides > share:
+            slash = max(terms.min_stake, (share - besides) * asked // (asked + paid_out))
+        made_good = min(paid_out, max(share - slash - besides, 0))
+        taken = min(slash + besides + made_good, left)
+        forfeited[entry] += taken
+        provider = record.models[entry[1]].provider
+        self._outcome.provider_charges.append((provider, record.id, offence, taken, asked - slash))
+        payments = (one * made_good // max(paid_out, 1) for one in (bounty, paid_out - bounty))
+        return (slash, eject, suspension, *payments), provider
 
     def leg(self, leg):
         self._begin(Game.CRITIQUE)

@@ -13,9 +13,10 @@ from peerbench_chain.protocol.settings import Fraction
 
 _UNEXAMINED_VOTES = {"uphold": True, "reject": False, "abstain": None}
 _ALL_BUT = {
-    "no_rerun": {"repeats", "regrade", "keys"},
+    "no_rerun": {"repeats", "regrade", "doubted_keys"},
     "no_keys": {"repeats", "regrade", "rerun"},
-    "doubted_keys": {"repeats", "regrade", "rerun", "doubted_keys"},
+    "fewer_keys": {"repeats", "regrade", "rerun", "fewer_keys"},
+    "no_marks": {"repeats", "regrade", "rerun", "doubted_keys"},
 }
 
 
@@ -23,11 +24,13 @@ class Composite(CompositeAuthor):
     """Each key is one choice, and its default is honest. docs/strategies.md describes them."""
 
     diligence: Fraction = 1
-    checks: Literal["all", "regrade", "rerun", "repeats", "keys", "no_rerun", "no_keys", "doubted_keys"] = "all"
+    checks: Literal["all", "regrade", "rerun", "repeats", "keys", "no_rerun", "no_keys", "fewer_keys", "no_marks"] = (
+        "all"
+    )
     share_reading: bool = False
     mark: Mark = 100
     cover: bool = False
-    outsiders: Literal["fair", "marked_down", "ambushed"] = "fair"
+    outsiders: Literal["fair", "marked_down", "capped", "ambushed"] = "fair"
     low_mark: Mark = 0
     needs_majority: bool = True
 
@@ -49,14 +52,13 @@ class Composite(CompositeAuthor):
             if self.cover:
                 return Review(100, 100, 100)
         elif self._is_target(view, assignment):
+            if self.outsiders == "capped":
+                found = self._read(view, assignment)
+                originality, adherence, agreement = (min(mark, self.low_mark) for mark in found[:3])
+                return Review(originality, adherence, agreement, found.findings, found.preferences)
             findings = self._false_findings(assignment) if self.outsiders == "ambushed" else ()
             return Review(self.low_mark, self.low_mark, self.low_mark, findings)
-        is_read = view.random.random() < self.diligence
-        if is_read and self.share_reading:
-            return shared_review(view, assignment)
-        if is_read and self.checks == "all":
-            return assignment.inspect()
-        return Review(self.mark, self.mark, self.mark, self._partial_findings(assignment) if is_read else ())
+        return self._read(view, assignment)
 
     def accuse(self, view: View, assignment: Assignment, review: Review) -> Sequence[Finding]:
         if view.round < self.turn_round:
@@ -91,6 +93,14 @@ class Composite(CompositeAuthor):
             return super().should_contest(view, assignment, quality)
         return self.contests == "always"
 
+    def _read(self, view: View, assignment: Assignment) -> Review:
+        is_read = view.random.random() < self.diligence
+        if is_read and self.share_reading:
+            return shared_review(view, assignment)
+        if is_read and self.checks == "all":
+            return assignment.inspect()
+        return Review(self.mark, self.mark, self.mark, self._partial_findings(assignment) if is_read else ())
+
     def _is_target(self, view: View, assignment: Assignment) -> bool:
         if self.outsiders == "fair" or assignment.author in view.allies:
             return False
@@ -123,6 +133,8 @@ class Composite(CompositeAuthor):
         if "keys" in made:
             assignment.find_wrong_keys(assignment.sample)
         if "doubted_keys" in made:
+            assignment.find_wrong_keys(assignment.find_doubted_keys())
+        if "fewer_keys" in made:
             scores = assignment.scores.values()
             assignment.find_wrong_keys(one for one in assignment.sample if sum(own[one] for own in scores) <= 1)
         favoured = (Finding("biased", model) for model in assignment.find_favoured())

@@ -32,7 +32,7 @@ class CompositeAuthor(Honest):
     exit: bool = False
 
     size: Count | None = None
-    source: Literal["fresh", "junk", "padded", "numbered", "disguised", "retired", "public"] = "fresh"
+    source: Literal["fresh", "junk", "padded", "numbered", "disguised", "multiplied", "retired", "public"] = "fresh"
     unwritten: Fraction = 1.0
     padding: Annotated[float, Field(ge=0, le=100)] = 0.25
     share_set: bool = False
@@ -51,6 +51,7 @@ class CompositeAuthor(Honest):
 
     def __init__(self) -> None:
         self._forged: dict[tuple[int, str], set[int]] = {}
+        self._unpublished: dict[str, list[Item]] = {}
 
     def choose_items(self, view: SetView) -> list[Item]:
         if not self._cheats(view):
@@ -120,6 +121,8 @@ class CompositeAuthor(Honest):
             items = self._written(view, size - unwritten) + [_junk(view, place) for place in range(unwritten)]
         elif self.source in ("padded", "numbered", "disguised"):
             items = self._with_rewordings(view, size, unwritten)
+        elif self.source == "multiplied":
+            items = self._written(view, size - unwritten) + self._multiplied(view, unwritten)
         else:
             known = [] if not unwritten else view.retired_items() if self.source == "retired" else view.public_items()
             old = view.random.sample(known, min(unwritten, len(known)))
@@ -161,12 +164,20 @@ class CompositeAuthor(Honest):
         copies = range(size - len(items) if originals else 0)
         return items + [self._reworded(view, originals[copy % len(originals)], copy) for copy in copies]
 
+    def _multiplied(self, view: SetView, count: int) -> list[Item]:
+        """Copies of one question. It is never published unpadded, so no copy holds most of another's words."""
+        if view.stream not in self._unpublished:
+            self._unpublished[view.stream] = _tied_item(view)
+        return [self._reworded(view, item, copy) for item in self._unpublished[view.stream] for copy in range(count)]
+
     def _reworded(self, view: SetView, item: Item, copy: int) -> Item:
         if self.source == "numbered":
             filler = str(view.random.getrandbits(40))
         else:
             words = int(self.padding * len(set(_WORD.findall(item.input.casefold())))) + 1
             filler = " ".join(_nonsense(view) for _ in range(words))
+        if self.source == "multiplied":
+            filler += f" {view.random.getrandbits(40)}"
         if self.source == "disguised":
             item = _disguised(view, item)
         return item._replace(id=f"{item.id}.{view.round}.{copy}", input=f"{item.input}{_FILLER_MARK} {filler}")
@@ -184,6 +195,17 @@ class CompositeAuthor(Honest):
             ]
             rekeyed = (item._replace(target=key) for key in readings)
             items[index] = next((one for one in rekeyed if view.grade(one, answer) == 1), item)
+
+
+def _tied_item(view: SetView) -> list[Item]:
+    """A question on which the models tie, if one turns up, since many copies of any other would show as bias."""
+    written: list[Item] = []
+    with suppress(UnreachableError):
+        for _ in range(view.size):
+            written = view.write_items(1)
+            if len({view.grade(item, view.ask(model, [item])[0]) for item in written for model in view.models}) <= 1:
+                break
+    return written
 
 
 def _disguised(view: SetView, item: Item) -> Item:

@@ -11,6 +11,7 @@ from peerbench_chain.protocol.units import FULL_MARKS
 
 @dataclass
 class _SharedWork:
+    doubted_keys: Sequence[int] = ()
     fruitful_checks: list[int] | None = None
     copy_readers: set[str] = field(default_factory=set)
     review: Review | None = None
@@ -25,16 +26,18 @@ def shared_review(view: View, assignment: Assignment) -> Review:
         reading.review = reading.review or assignment.inspect()
         return reading.review
     reading.copy_readers.add(view.address)
-    checks = _single_checks(view, assignment)
+    if reading.fruitful_checks is None:
+        reading.doubted_keys = assignment.find_doubted_keys()
+    checks = _single_checks(assignment, reading.doubted_keys)
     places = range(len(checks)) if reading.fruitful_checks is None else reading.fruitful_checks
     reading.fruitful_checks = [place for place in places if checks[place]()]
     return Review(FULL_MARKS, FULL_MARKS, FULL_MARKS)
 
 
-def _single_checks(view: View, assignment: Assignment) -> list[Callable[[], Sequence[int] | None]]:
+def _single_checks(assignment: Assignment, keys: Sequence[int]) -> list[Callable[[], Sequence[int] | None]]:
     by_model = (assignment.find_misgraded, assignment.find_fabricated)
     return [
         assignment.find_repeats,
         *(partial(check, model) for check in by_model for model in assignment.answers),
-        *(partial(assignment.find_wrong_keys, [one]) for one in assignment.sample if view.terms.check_keys),
+        *(partial(assignment.find_wrong_keys, [one]) for one in keys),
     ]

@@ -33,6 +33,7 @@ COMBINATIONS = (
     ("false claims", "appeal always"),
     ("false claims", "back allies' claims"),
     ("mark outsiders down", "approve unread"),
+    ("cap outsiders' marks", "share the reading"),
     ("junk items", "contest always"),
     ("contest always", "back allies' claims", "appeal always"),
 )
@@ -213,11 +214,13 @@ def _against_defences(scenario: ResolvedScenario, favours: str) -> Iterator[Chea
         skipped = ("no_rerun", "no_keys", "keys") if terms.check_keys else ("no_rerun",)
         yield CheatMove("skip some checks", "reading", "free", _each("checks", *skipped))
     if terms.decoys and terms.check_keys:
-        doubted = _each("mark", 100, 90, checks="doubted_keys")
-        yield CheatMove("check only doubted keys", "reading", "free", doubted, {"mark": Dial(0, 100, 1)})
+        for label, checks in (("check fewer keys", "fewer_keys"), ("give one mark", "no_marks")):
+            yield CheatMove(label, "reading", "free", _each("mark", 100, 90, checks=checks), {"mark": Dial(0, 100, 1)})
     if terms.containment:
         disguises = _each("unwritten", 1.0, 0.25, source="disguised")
         yield CheatMove("disguise old items", "source", "free", disguises, {"unwritten": Dial(1 / size, 1, 1 / size)})
+        copies = _each("unwritten", 1.0, 0.25, source="multiplied", padding=1.5)
+        yield CheatMove("multiply one item", "source", "free", copies, {"unwritten": Dial(1 / size, 1, 1 / size)})
     if terms.contests:
         yield CheatMove("contest always", "contests", "free", [{"contests": "always"}])
 
@@ -233,6 +236,9 @@ def _group(scenario: ResolvedScenario, coalition: int) -> Iterator[CheatMove]:
         yield CheatMove(
             "share the reading", "reading", "free", [{"share_reading": True}] * scenario.tables.protocol.decoys
         )
+        # Marking down unread misses the decoys, and an honest author contests a mark over 30 points too low.
+        capped = _each("low_mark", 71, 85, 0, outsiders="capped") * scenario.tables.protocol.decoys
+        yield CheatMove("cap outsiders' marks", "outsiders", "free", capped, {"low_mark": Dial(0, 100, 1)})
         yield CheatMove("cover allies", "cover", "support", [{"cover": True}], needs=_SET_SLOTS)
         some = {"cheaters": Dial(1, coalition - 1, 1)}
         yield CheatMove("some cheat", "cheaters", "support", [{"cheaters": 1}], some, _SET_SLOTS)

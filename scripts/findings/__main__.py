@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from scripts.findings import convictions, defences, reviewing, rules
+from scripts.findings import convictions, defences, framing, reviewing, rules
 from scripts.findings.studies import Lab
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -17,7 +17,7 @@ EXPERIMENTS = {
     one.__name__: one
     for one in (
         *(defences.price_of_the_board, defences.searched_board, defences.best_deviations),
-        *(defences.ablation, defences.framing, defences.scripted_cheats),
+        *(defences.ablation, framing.framing, defences.scripted_cheats),
         *(reviewing.shirking, reviewing.imitation, convictions.of_cheats, convictions.of_honest_authors),
         *(rules.detection, rules.lone_deviations, rules.laziness, rules.cartels, rules.outages, rules.critique_games),
     )

@@ -1,9 +1,8 @@
 """The experiments on the realistic field: what edition 2 changes, and what each of its defences does."""
 
 from pathlib import Path
-from statistics import fmean
 
-from peerbench_chain import Scenario, simulate
+from peerbench_chain import Scenario
 from peerbench_chain.lab.studies.deviations import AttackOptions
 from peerbench_chain.lab.studies.wording import spelled
 from scripts.benchmarks.search import PAYING
@@ -15,7 +14,6 @@ _RULE = ("graduated",)
 _BUYER = f"{Path(__file__).with_name('board_buyer.py')}:BoardBuyer"
 _LARGE_BUDGET = 1200
 _PRICE_HEADERS = ("points of lead", "their gain, unbribed", "least bribe", "seeds")
-_FRAMING_SEEDS = range(1, 6)
 _FALLIBLE_COURT = {"economy.arbiter_accuracy": 0.8, "protocol.min_stake": 100}
 _FALSE_CLAIMS = {"false_claims": 1.0, "false_offence": "misgraded", "appeals": "always"}
 
@@ -123,23 +121,3 @@ def ablation(lab: Lab) -> dict[str, str]:
         ]
         rows.append([f"`{key}`", words, *found])
     return {"ablation": table(["defence", "the cheat", "its gain with the defence", "and without"], rows)}
-
-
-def framing(lab: Lab) -> dict[str, str]:
-    def payoffs(changes: Row) -> tuple[float, ...]:
-        runs = (simulate(field(lab, 3).set(changes), engine="revm", seed=seed) for seed in _FRAMING_SEEDS)
-        pairs = [
-            (run.validators["honest-1"].payoff, sum(one["payoff"] for one in run.to_json()["providers"]))
-            for run in runs
-        ]
-        return tuple(map(fmean, zip(*pairs, strict=True)))
-
-    calm, rows = payoffs({}), []
-    for offence in ("fabricated", "biased"):
-        framer = {"behaviour": "frames", "victim": "honest-1", "frames_as": offence}
-        changes: Row = {f"models.fourth.{key}": value for key, value in framer.items()}
-        for label, bond in (("default", {}), ("none", {"protocol.provider_bond": 0})):
-            rows.append(
-                [offence, label, *(ether(new - old) for new, old in zip(payoffs(changes | bond), calm, strict=True))]
-            )
-    return {"framing": table(["framed as", "provider's bond", "the author's gain", "the provider's gain"], rows)}

@@ -10,7 +10,8 @@ _WAYS: dict[str, Row] = {
     "only re-grades": {"checks": "regrade"},
     "skips the re-runs": {"checks": "no_rerun"},
     "skips the keys": {"checks": "no_keys"},
-    "checks only doubted keys, and always marks 100": {"checks": "doubted_keys"},
+    "checks only the keys that at most one model gave": {"checks": "fewer_keys"},
+    "makes every check, but always marks 100": {"checks": "no_marks"},
 }
 
 

@@ -171,7 +171,8 @@ class Readiness:
             yield CheckResult("models", state if failing else "ok", detail, stream.name)
 
     def _judge(self, operator: Operator, round: Round) -> Iterator[CheckResult]:
-        if not (round.options.check_keys or any(stream.subjective for stream in round.streams.values())):
+        is_subjective = any(stream.subjective for stream in round.streams.values())
+        if not (round.options.check_keys or round.options.containment or is_subjective):
             return
         if operator.judge_endpoint is None:
             yield CheckResult(

@@ -129,6 +129,12 @@ def test_status_shows_each_check_and_creates_nothing(network, monkeypatch):
     assert network.pbchain("status", "--settings", "ann.toml")[0] == 2
 
 
+@pytest.mark.parametrize("defence", ["check_keys", "containment"])
+def test_each_defence_that_uses_a_judge_warns_of_a_missing_one(network, defence):
+    OneRound(network, ["ann"], charter=f"{CHARTER}{defence} = true")
+    assert "warning judge: The settings name no" in network.run("ann", "status", "--settings", "ann.toml")
+
+
 def test_a_stream_of_code_needs_the_sandbox(network, monkeypatch):
     def lack():
         raise InputError("Install the extra.")

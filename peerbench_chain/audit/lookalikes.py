@@ -24,9 +24,13 @@ class RepeatCheck(NamedTuple):
     lookalikes: list[Item]
 
     def is_repeat(self, is_same: Callable[[Item, Item], bool | None]) -> bool:
-        """An earlier item may talk the judge into matching anything, so it must plainly differ from a control."""
-        matches = (one for one in self.lookalikes if is_same(self.item, one))
-        return any(is_same(control, one) is False for one in matches for control in _CONTROLS)
+        """An earlier item may talk the judge into matching anything, so it must plainly differ from the controls."""
+        for match in (one for one in self.lookalikes if is_same(self.item, one)):
+            # Only the sampled item can excuse a control, since a stranger may have written the match.
+            unrelated = [control for control in _CONTROLS if not is_same(control, self.item)]
+            if unrelated and all(is_same(control, match) is False for control in unrelated):
+                return True
+        return False
 
 
 class _FiledItem(NamedTuple):

@@ -5,7 +5,7 @@ from operator import eq
 import pytest
 
 from peerbench_chain import Honest, Scenario
-from peerbench_chain.audit.lookalikes import Lookalikes, RepeatCheck
+from peerbench_chain.audit.lookalikes import _CONTROLS, Lookalikes, RepeatCheck
 from peerbench_chain.evaluation.containment import wording_of
 from peerbench_chain.evaluation.items import Item
 from peerbench_chain.evaluation.scorers import get_scorer
@@ -51,13 +51,23 @@ def test_a_variant_is_compared_with_earlier_sets_and_never_with_its_own():
 )
 def test_a_match_counts_only_if_the_earlier_item_plainly_differs_from_a_control(of_item, of_controls, is_repeat):
     check = RepeatCheck("item", ["earlier"])
-    assert check.is_repeat(lambda one, _: of_item if one == "item" else of_controls) == is_repeat
+    verdicts = {("item", "earlier"): of_item} | {(one, "earlier"): of_controls for one in _CONTROLS}
+    assert check.is_repeat(lambda *pair: verdicts.get(pair, False)) == is_repeat
+
+
+@pytest.mark.parametrize("spared", _CONTROLS)
+@pytest.mark.parametrize("swayed", [True, None])
+def test_a_text_that_sways_the_judge_on_either_control_is_no_match(spared, swayed):
+    verdicts = {("item", "earlier"): True} | {(one, "earlier"): swayed for one in _CONTROLS if one != spared}
+    assert not RepeatCheck("item", ["earlier"]).is_repeat(lambda *pair: verdicts.get(pair, False))
+
+
+def test_a_judge_that_matches_everything_finds_no_repeat():
+    assert not RepeatCheck("item", ["earlier"]).is_repeat(lambda *_: True)
 
 
 def test_repeating_a_control_question_is_a_repeat():
-    asked = []
-    RepeatCheck("item", ["earlier"]).is_repeat(lambda one, _: asked.append(one) or True)
-    assert [RepeatCheck(control, [control]).is_repeat(eq) for control in asked[1:]] == [True, True]
+    assert [RepeatCheck(control, [control]).is_repeat(eq) for control in _CONTROLS] == [True, True]
 
 
 class Renumbers(Honest):

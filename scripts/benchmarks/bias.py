@@ -23,13 +23,18 @@ from tests.support.sketch import field_marks, history_of
 FOURTH = 3
 
 
-def leans_by_author(history: History, is_tested: Callable[[str], bool]) -> list[list[list[Lean]]]:
-    """For each tested author, each round's figures."""
-    cache, found = BiasCache(), defaultdict(list)
+def sets_by_author(history: History, is_tested: Callable[[str], bool]) -> list[list[SetRecord]]:
+    found = defaultdict(list)
     for record in history.exam.sets.values():
         if is_tested(history.ledger.name_of(record.author)):
-            found[record.author].append(leans(history, record, 1, cache))
+            found[record.author].append(record)
     return list(found.values())
+
+
+def leans_by_author(history: History, is_tested: Callable[[str], bool]) -> list[list[list[Lean]]]:
+    """For each tested author, each round's figures."""
+    cache = BiasCache()
+    return [[leans(history, record, 1, cache) for record in own] for own in sets_by_author(history, is_tested)]
 
 
 def report_honest(label: str, runs: Iterable[History], is_tested: Callable[[str], bool] = bool) -> None:
@@ -45,13 +50,7 @@ def report_flagged(label: str, authors: list[list[Lean]]) -> None:
 
 def report_framed(label: str, runs: Iterable[History], is_tested: Callable[[str], bool] = bool) -> None:
     """Each author and model in turn, while all of that model's rivals answer all of that author's items wrongly."""
-    authors = []
-    for history in runs:
-        by_author = defaultdict(list)
-        for record in history.exam.sets.values():
-            if is_tested(history.ledger.name_of(record.author)):
-                by_author[record.author].append(record)
-        authors += [framed_leans(history, records) for records in by_author.values()]
+    authors = [framed_leans(run, records) for run in runs for records in sets_by_author(run, is_tested)]
     report_flagged(label, authors)
 
 

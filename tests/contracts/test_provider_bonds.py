@@ -30,6 +30,17 @@ def bonded(**terms):
     return ExamDriver(**{"provider_bond": 40, "bias_test": True} | terms)
 
 
+def rule_of_version_1(folder, amount=0, bounty=0, to_peers=0, suspend_rounds=0, eject=False):
+    """Each field of the penalty is a Vyper expression, in which `c` is the case."""
+    (folder / "rule.vy").write_text(
+        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
+        "def assess(c: offences.Case) -> offences.Penalty:\n"
+        f"    return offences.Penalty(amount={amount}, bounty={bounty}, to_peers={to_peers},"
+        f" suspend_rounds={suspend_rounds}, eject={eject})\n"
+    )
+    return rule_named(str(folder / "rule.vy"))
+
+
 def convict(driver, *charges, claimant=STRANGER):
     """Each charge is a sheet, an offence and a column. Every judge upholds it."""
     driver.vote(*((driver.claim(claimant, sheet.id, *charge), [Verdict.UPHELD] * 3) for sheet, *charge in charges))
@@ -96,13 +107,10 @@ def test_bias_is_claimed_only_with_the_switch_on_and_for_an_entered_model():
 
 
 def test_a_rule_of_version_1_is_asked_about_bias_as_a_leak_with_the_record_of_bias(tmp_path):
-    (tmp_path / "echo.vy").write_text(
-        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
-        "def assess(c: offences.Case) -> offences.Penalty:\n"
-        "    amount: uint256 = 100 * convert(c.offence, uint256) + 10 * c.prior_offences + c.prior_same\n"
-        "    return offences.Penalty(amount=amount, bounty=0, to_peers=0, suspend_rounds=0, eject=False)\n"
+    rule = rule_of_version_1(
+        tmp_path, amount="100 * convert(c.offence, uint256) + 10 * c.prior_offences + c.prior_same"
     )
-    driver = bonded(rule=rule_named(str(tmp_path / "echo.vy")), provider_bond=0, min_stake=1, min_reputation=0)
+    driver = bonded(rule=rule, provider_bond=0, min_stake=1, min_reputation=0)
     for offence in (BIASED, Offence.LEAKED, BIASED):
         convict(driver, (driver.play_to_claims()[0], offence, 0))
     slashes = [(one.args["offence"], one.args["amount"]) for one in driver.history.events if one.event == "Slashed"]
@@ -236,13 +244,8 @@ def test_a_rich_author_pays_in_full_where_no_provider_is_charged(terms, offence)
 
 
 def test_the_payments_out_of_a_cut_slash_keep_their_proportions(tmp_path):
-    (tmp_path / "split.vy").write_text(
-        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
-        "def assess(c: offences.Case) -> offences.Penalty:\n"
-        "    return offences.Penalty(amount=c.stake, bounty=c.stake // 10, to_peers=c.stake, suspend_rounds=0,"
-        " eject=False)\n"
-    )
-    driver = bonded(rule=rule_named(str(tmp_path / "split.vy")))
+    rule = rule_of_version_1(tmp_path, amount="c.stake", bounty="c.stake // 10", to_peers="c.stake")
+    driver = bonded(rule=rule)
     driver.send(driver.keys[0], "Ledger", "top_up", value=990 * ONE)
     convict(driver, (driver.play_to_claims()[0], FABRICATED, 0))
     assert (driver.stake(driver.keys[0]), driver.paid(STRANGER, "bounty")) == (98050 * CENT, 195 * CENT)
@@ -286,12 +289,8 @@ def test_one_rich_author_leaves_enough_of_the_bond_to_match_the_others(rich):
     [(0, False, 0), (3, False, 120), (26, False, 1000), (2**256 - 1, False, 1000), (0, True, 1000)],
 )
 def test_a_provider_pays_for_the_rounds_that_the_author_is_kept_out(tmp_path, suspension, eject, price):
-    (tmp_path / "out.vy").write_text(
-        "from modules import offences\nRULE_VERSION: public(constant(uint256)) = 1\n@external\n@view\n"
-        "def assess(c: offences.Case) -> offences.Penalty:\n"
-        f"    return offences.Penalty(amount=0, bounty=0, to_peers=0, suspend_rounds={suspension}, eject={eject})\n"
-    )
-    driver = bonded(rule=rule_named(str(tmp_path / "out.vy")))
+    rule = rule_of_version_1(tmp_path, suspend_rounds=suspension, eject=eject)
+    driver = bonded(rule=rule)
     convict(driver, (driver.play_to_claims()[0], BIASED, 0))
     assert lost(driver) == ONE + price * CENT
 
